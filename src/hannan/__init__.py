@@ -4,22 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hannan.errors import InputError
+from hannan.numerics import sources  # noqa: F401, as it must see the source before anything else is loaded
 
 if TYPE_CHECKING:
     from hannan import approach, calibration, games, losses, pricing, rules, structured
-    from hannan.api.calibrate import calibrate
-    from hannan.api.calibrator import Calibrator
-    from hannan.api.combine import combine
-    from hannan.api.combiner import Combiner
-    from hannan.api.equilibrium import Equilibrium
-    from hannan.api.load import load
-    from hannan.api.price import price
-    from hannan.api.ranking import rank_rules
-    from hannan.api.result import Result
-    from hannan.api.seller import Seller
-    from hannan.api.solve import solve
-    from hannan.report.mixability import plot_mixability
+    from hannan.calibration.api.calibrate import calibrate
+    from hannan.calibration.api.calibrator import Calibrator
+    from hannan.forecast.api.combine import combine
+    from hannan.forecast.api.combiner import Combiner
+    from hannan.forecast.api.ranking import rank_rules
+    from hannan.forecast.api.result import Result
+    from hannan.games.api.equilibrium import Equilibrium
+    from hannan.games.api.solve import solve
+    from hannan.loading import load
+    from hannan.losses.plot import plot_mixability
+    from hannan.pricing.api.price import price
+    from hannan.pricing.api.seller import Seller
 
+__version__ = "0.2.0"
 __all__ = [
     "Calibrator",
     "Combiner",
@@ -44,18 +46,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "calibrate": "api.calibrate",
-    "Calibrator": "api.calibrator",
-    "combine": "api.combine",
-    "Combiner": "api.combiner",
-    "Equilibrium": "api.equilibrium",
-    "load": "api.load",
-    "plot_mixability": "report.mixability",
-    "price": "api.price",
-    "rank_rules": "api.ranking",
-    "Result": "api.result",
-    "Seller": "api.seller",
-    "solve": "api.solve",
+    "calibrate": "calibration.api.calibrate",
+    "Calibrator": "calibration.api.calibrator",
+    "combine": "forecast.api.combine",
+    "Combiner": "forecast.api.combiner",
+    "Equilibrium": "games.api.equilibrium",
+    "load": "loading",
+    "plot_mixability": "losses.plot",
+    "price": "pricing.api.price",
+    "rank_rules": "forecast.api.ranking",
+    "Result": "forecast.api.result",
+    "Seller": "pricing.api.seller",
+    "solve": "games.api.solve",
 }
 
 

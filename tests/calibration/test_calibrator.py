@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import hannan
 from benchmarks.calibration import TRUTHS, briers
 from hannan.calibration import calibration_error, recalibrate
-from hannan.schedule.desk import CHANCE
+from hannan.online.driver import CHANCE
 
 ALLOWANCE = math.log(3) / 2
 RAW = np.random.default_rng(0).beta(2, 2, 900)
@@ -52,7 +52,7 @@ def test_the_guard_pulls_a_forecast_back_to_what_the_bound_allows():
     for _ in range(50):
         calibrator.predict(0.1)
         calibrator.update(1)
-    calibrator._desk.clerk.recalibrator.guard["exposed"] = ALLOWANCE - 0.03
+    calibrator._driver.model.recalibrator.guard["exposed"] = ALLOWANCE - 0.03
     assert calibrator.predict(0.1) == pytest.approx(math.sqrt(0.1**2 + 0.03))
 
 
@@ -105,7 +105,7 @@ def test_hedging_is_calibrated_where_the_default_is_not(tmp_path):
         calibrator, last = hannan.Calibrator(hedge=hedge, seed=0), 0.5
         for t in range(6000):
             forecast = calibrator.predict(0.5)
-            is_drawn = calibrator._desk.tickets[calibrator._desk.open[None], CHANCE] < 1  # so cannot be foreseen
+            is_drawn = calibrator._driver.tickets[calibrator._driver.open[None], CHANCE] < 1  # so cannot be foreseen
             calibrator.update((last if is_drawn else forecast) < 0.5)
             last = forecast
             if t == 3000:

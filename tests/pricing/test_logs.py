@@ -81,6 +81,6 @@ def test_a_state_regroups_as_its_log_brings_more_prices(prices, tmp_path):
         result = hannan.price(log[:rows], prices=prices, state=tmp_path / "state")
     account = hannan.load(tmp_path / "state").account
     assert "close ones are judged together" in repr(result)
-    assert account.shop.counts[:2].sum(1).tolist() == [6000, log.sold.sum()]
+    assert account.model.counts[:2].sum(1).tolist() == [6000, log.sold.sum()]
     assert earns(account.leading_price) > 10
     assert account.revenue == pytest.approx(log.price @ log.sold)

@@ -5,7 +5,21 @@ import pytest
 
 from hannan.errors import InputError
 from hannan.report.page import write_page
-from hannan.report.parts import Band, Bars, Cell, Chart, Facts, Layer, Line, Page, Picker, Section, Table, Tile, View
+from hannan.report.parts import (
+    Band,
+    Bars,
+    Chart,
+    Facts,
+    Layer,
+    Line,
+    Page,
+    Picker,
+    Section,
+    Table,
+    TableCell,
+    Tile,
+    View,
+)
 from hannan.report.thinning import averages, keep_spikes, stretches
 
 HOSTILE = [
@@ -28,7 +42,7 @@ def written(tmp_path, *blocks, text="Title"):
 
 
 def test_tables_sort_by_value_with_gaps_last(tmp_path, visit):
-    rows = [[name, Cell.number(value)] for name, value in [("b10", 9), ("gap", np.nan), ("b9", 1e5), ("a", -2)]]
+    rows = [[name, TableCell.number(value)] for name, value in [("b10", 9), ("gap", np.nan), ("b9", 1e5), ("a", -2)]]
     tab = visit(written(tmp_path, Table(["Name", "Value"], rows)))
     for heading, order in [("Value", "a b10 b9 gap"), ("Value", "b9 b10 a gap"), ("Name", "a b9 b10 gap")]:
         tab.get_by_role("button", name=heading).click()
@@ -65,7 +79,7 @@ def test_names_stay_text(tmp_path, visit, name):
     marks = [Line("y", name), Band("x", "y", name), Layer("y", name, "red")]
     chart = Chart(name, marks, {"x": X, "y": X}, x_label=name, height=200)
     picker = Picker({name: [name, name]}, [chart], {(k,): View(name, [chart.data]) for k in range(2)})
-    blocks = picker, name, Table([name], [[name], [Cell(name)]], name), Facts({name: name}), Bars({name: 1})
+    blocks = picker, name, Table([name], [[name], [TableCell(name)]], name), Facts({name: name}), Bars({name: 1})
     tab = visit(written(tmp_path, *blocks, text=name))
     for place in ["h1", "h2", "h3", ".verdict", ".notes li", ".tiles b", ".caption", "option", "th", "td", "dt", "dd"]:
         assert set(tab.locator(place).all_text_contents()) == {name}, place

@@ -7,7 +7,7 @@ from time import monotonic
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan.approach.cells import Cells
+from hannan.approach.partition import Partition
 from hannan.approach.replies import Effort, best_replies
 from hannan.approach.targets import Halfspace, Target
 from hannan.approach.vector_game import TableGame, VectorGame, check_pair
@@ -141,7 +141,7 @@ class _Search:
             return "local search, and one reply to every mixture"
         if (columns := self._game.table.shape[1]) > MOST_COLUMNS:
             return f"the opponent has {columns} actions, and branch and bound takes at most {MOST_COLUMNS}"
-        cells = Cells(self._game.table, self._target, reply, self._effort())
+        cells = Partition(self._game.table, self._target, reply, self._effort())
         while True:
             mixture, distance = cells.hardest
             if distance > self.lower + self._tolerance / 3:

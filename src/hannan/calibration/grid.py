@@ -8,7 +8,7 @@ import numpy as np
 
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, method
-from hannan.schedule.desk import FOREVER
+from hannan.online.driver import FOREVER
 
 MOST_OUTCOMES = 10
 _MOST_POINTS = 800  # a round costs up to the cube of this

@@ -4,24 +4,24 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from hannan.calibration.bureau import Bureau, Hedged
+from hannan.calibration.model import CalibratorModel, Hedged
 from hannan.calibration.scores import Reliability, checked_stream
 from hannan.numerics.arrays import Floats
+from hannan.online.driver import ISSUED, OnlineDriver
 from hannan.schedule import Timing
-from hannan.schedule.desk import ISSUED, Desk
 
 
 class Scorecard:
     """Scores are NaN until an outcome has come. `excess` is the total Brier loss less the raw forecasts'."""
 
-    def __init__(self, desk: Desk[Bureau]) -> None:
-        bureau = desk.clerk
-        self.rows, self.scored = desk.issued, int(bureau.sums[0].sum())
-        self.calibrated, self.raw = Reliability.of_sums(bureau.sums), Reliability.of_sums(bureau.raw_sums)
+    def __init__(self, driver: OnlineDriver[CalibratorModel]) -> None:
+        model = driver.model
+        self.rows, self.scored = driver.issued, int(model.sums[0].sum())
+        self.calibrated, self.raw = Reliability.of_sums(model.sums), Reliability.of_sums(model.raw_sums)
         self.brier, self.raw_brier = self.calibrated.brier, self.raw.brier
         self.calibration_error, self.raw_calibration_error = self.calibrated.error, self.raw.error
-        self.excess, self.bound = float(bureau.sums[3].sum() - bureau.raw_sums[3].sum()), bureau.bound()
-        self.hedged, self.course = isinstance(bureau.hedge, Hedged), bureau.diary.columns()
+        self.excess, self.bound = float(model.sums[3].sum() - model.raw_sums[3].sum()), model.bound()
+        self.hedged, self.course = isinstance(model.hedge, Hedged), model.trace.columns()
 
     def to_dict(self) -> dict[str, Any]:
         names = "rows scored brier raw_brier calibration_error raw_calibration_error excess hedged"
@@ -46,5 +46,5 @@ def recalibrate(
 
     `block` forecasts are made at once, and their outcomes come `delay` blocks late.
     """
-    desk = Desk(Bureau.start(hedge), seed)
-    return desk.play(*checked_stream(forecasts, outcomes), Timing.parse(block, delay))[ISSUED]  # type: ignore[no-any-return]
+    driver = OnlineDriver(CalibratorModel.start(hedge), seed)
+    return driver.play(*checked_stream(forecasts, outcomes), Timing.parse(block, delay))[ISSUED]  # type: ignore[no-any-return]

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from hannan import __version__
 from hannan.cli.calibrate import calibrate
 from hannan.cli.combine import combine
 from hannan.cli.ledger import ledger
@@ -12,7 +13,7 @@ from hannan.cli.price import price
 from hannan.cli.serve import serve
 from hannan.cli.solve import solve
 from hannan.errors import InputError, MissingExtraError
-from hannan.report.text import printable
+from hannan.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(combine)
@@ -25,9 +26,7 @@ app.command()(serve)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(version("hannan"))
+        print(__version__)
         raise typer.Exit
 
 

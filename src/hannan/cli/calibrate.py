@@ -31,6 +31,6 @@ def calibrate(
     """Correct a stream of probabilities, each from the outcomes known before it."""
     given = dict(locals())
 
-    from hannan.api.calibrate import calibrate as job
+    from hannan.calibration.api.calibrate import calibrate as job
 
     shared.deliver(job, **given)

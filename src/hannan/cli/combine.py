@@ -58,10 +58,10 @@ def combine(
     """Combine several models' forecasts into one, with no tuning and no look-ahead."""
     given = locals() | {"shared": shared or None}
 
-    from hannan.api.combine import combine_table
-    from hannan.api.ranking import rank_rules
-    from hannan.files.hub import hub_files
-    from hannan.intake import Options
+    from hannan.forecast.api.combine import combine_table
+    from hannan.forecast.api.ranking import rank_rules
+    from hannan.forecast.intake import Options
+    from hannan.forecast.intake.hub_folder import hub_files
 
     options: dict[str, Any] = {name: given[name] for name in Options.names()}
     check_outputs(

@@ -17,9 +17,9 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """Score, export or report on all that a saved combiner has issued."""
-    from hannan.api.ledger import read_ledger
     from hannan.files import write_table
-    from hannan.intake import Options
+    from hannan.forecast.api.ledger import read_ledger
+    from hannan.forecast.intake import Options
 
     check_outputs({"--out": out, "--weights": weights, "--report": report}, [state])
     check_table_paths(out, weights)

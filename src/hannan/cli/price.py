@@ -37,6 +37,6 @@ def price(
     """Learn what to charge, from buyers' values or from a log of prices and sales."""
     given = dict(locals())
 
-    from hannan.api.price import price as job
+    from hannan.pricing.api.price import price as job
 
     shared.deliver(job, **given)

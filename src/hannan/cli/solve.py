@@ -34,7 +34,7 @@ def solve(
     check_outputs({"--out": out, "--report": report}, [game])
     check_table_paths(out)
 
-    from hannan.api.solve import solve as solve_game
+    from hannan.games.api.solve import solve as solve_game
 
     line = ProgressLine("Solving")
     with announcing_compilation():

@@ -19,7 +19,7 @@ from hannan.files import duck
 from hannan.files.delimited import find_separator, split_rows, tidy, usual_decimal
 from hannan.files.formulas import unescape
 from hannan.files.layout import find_header, is_filled, is_note, name_columns
-from hannan.files.strays import cells_of
+from hannan.files.non_data_rows import cells_of
 from hannan.tables import Column, Stamps, Table, Text
 from hannan.tables.columns import Unit
 from hannan.tables.numbers import PLAIN, decimal_mark, is_empty, mostly_numbers
@@ -152,7 +152,7 @@ def _reader(path: Path, plan: _Plan) -> str:
     )
 
 
-def _fields(plan: _Plan, position: int) -> list[tuple[str, duck.Kind]]:
+def _fields(plan: _Plan, position: int) -> list[tuple[str, duck.FieldType]]:
     cell = f"c{position}"
     if not (iso := plan.times.get(position)):
         return [(cell, "number" if position in plan.numbers else "text")]

@@ -18,7 +18,7 @@ from hannan.tables import Stamps, Text
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-Kind = Literal["number", "integer", "time", "text"]
+FieldType = Literal["number", "integer", "time", "text"]
 
 _FEW_ROWS = 100_000  # up to here, a string for each row costs less than a dictionary built in DuckDB
 _CELLS_A_FETCH = 4_000_000  # DuckDB holds a second copy of what it is handing over
@@ -61,7 +61,7 @@ def reason(error: Exception) -> str:
     return str(error).partition("\n")[0].rstrip(".")
 
 
-def fetch(connection: DuckDBPyConnection, source: str, fields: list[tuple[str, Kind]], rows: int) -> list[Any]:
+def fetch(connection: DuckDBPyConnection, source: str, fields: list[tuple[str, FieldType]], rows: int) -> list[Any]:
     """Evaluate expressions over about this many rows in one pass. Text comes back as `Text`, the rest as arrays."""
     select = ", ".join(f"{_FILLED[kind].format(sql)} AS f{i}" for i, (sql, kind) in enumerate(fields))
     query = f"SELECT {select} FROM {source}"

@@ -21,7 +21,7 @@ PANDAS_INDEX = "__index_level_0__"
 ZONE_KEY = "time_zone"
 
 _ZONED = "TIMESTAMPTZ"
-_READ_AS: list[tuple[str, str, duck.Kind]] = [
+_READ_AS: list[tuple[str, str, duck.FieldType]] = [
     (r"DOUBLE|FLOAT|BOOLEAN|DECIMAL\(.*\)|\"?NULL\"?", "DOUBLE", "number"),
     (r"U?(TINYINT|SMALLINT|INTEGER)|BIGINT", "BIGINT", "integer"),
     (r"DATE|TIMESTAMP(_\w+)?", "TIMESTAMP", "time"),
@@ -66,7 +66,7 @@ def _read_columns(connection: DuckDBPyConnection, path: Path, source: str) -> di
     return columns
 
 
-def _fields(column: str, stored: str, zone: str) -> list[tuple[str, duck.Kind]]:
+def _fields(column: str, stored: str, zone: str) -> list[tuple[str, duck.FieldType]]:
     if stored != _ZONED:
         return [next((f"{column}::{cast}", kind) for types, cast, kind in _READ_AS if re.fullmatch(types, stored))]
     column += "::TIMESTAMPTZ"

@@ -2,20 +2,21 @@
 
 import atexit
 import gzip
+import os
 import sys
 import zlib
 from collections.abc import Sequence
 from io import BufferedIOBase
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from hannan.errors import InputError
 from hannan.files import limits
 from hannan.files.delimited import read_delimited
 from hannan.files.delimited_clean import read_clean
+from hannan.files.non_data_rows import refuse_non_data_rows
 from hannan.files.parquet import read_parquet
-from hannan.files.strays import refuse_stray_rows
 from hannan.files.workbook import read_workbook
 from hannan.tables import Table
 from hannan.tables.table import fold
@@ -48,7 +49,7 @@ def read_table(source: str | Path, text: Sequence[str] = (), labelled: bool = Fa
         raise InputError(f"{name} does not exist. Check the name and the folder.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-    refuse_stray_rows(table)
+    refuse_non_data_rows(table)
     return table
 
 
@@ -75,3 +76,11 @@ def _spool(stream: IO[bytes] | BufferedIOBase, name: str) -> Path:
             file.write(block)
             limits.check_limit(name, file.tell(), limits.FILE_BYTES, "bytes")
     return path
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_table(source: Any) -> bool:
+    return is_path(source) or hasattr(type(source), "columns")

@@ -88,7 +88,7 @@ def _scan(
         raise InputError(f"A file like {paths[0]} is not plain CSV or Parquet: {duck.reason(error)}.") from None
 
 
-def _field(cell: str, number: bool) -> tuple[str, duck.Kind]:
+def _field(cell: str, number: bool) -> tuple[str, duck.FieldType]:
     text = f"coalesce(nullif({cell}::VARCHAR, ''), '{_MISSING}')"
     return (f"nullif({text}, '{_MISSING}')::DOUBLE", "number") if number else (text, "text")
 

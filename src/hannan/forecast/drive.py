@@ -24,13 +24,13 @@ _SMALL_BYTES = 200_000
 _CELLS_A_CALL = 5_000_000  # compiled code cannot be interrupted, so it returns this often
 
 
-class Sheet(NamedTuple):
+class Batch(NamedTuple):
     """The rows that a model reads, and what it writes about them."""
 
     experts: Floats
     outcomes: Floats
     cell: Codes
-    seat: Codes
+    ticket_row: Codes
     tickets: Floats
     forecast: Floats
     flags: NDArray[np.uint8]
@@ -54,10 +54,10 @@ def on_one_core() -> Iterator[None]:
 
 
 def drive(
-    model: Model, sheet: Sheet, steps: Codes, tasks: Integers | None = None, progress: Progress | None = None
+    model: Model, batch: Batch, steps: Codes, tasks: Integers | None = None, progress: Progress | None = None
 ) -> None:
-    take_steps = _take_steps.bind(model, sheet, steps)
-    stride = _CELLS_A_CALL // (sheet.experts.shape[1] + 10)
+    take_steps = _take_steps.bind(model, batch, steps)
+    stride = _CELLS_A_CALL // (batch.experts.shape[1] + 10)
     abandoned = Event()
 
     def run(own: Model, task: tuple[int, int]) -> None:
@@ -65,7 +65,7 @@ def drive(
             if abandoned.is_set():
                 return
             chunk = steps[first : min(first + stride, task[1])]
-            take_steps(own, sheet, chunk)
+            take_steps(own, batch, chunk)
             if progress:
                 progress(chunk.size / steps.size)
 
@@ -95,26 +95,26 @@ def _private_copies(model: Model, count: int) -> Iterator[list[Model]]:
 
 
 @Kernel
-def _take_steps(model: Model, sheet: Sheet, steps: Codes) -> None:
+def _take_steps(model: Model, batch: Batch, steps: Codes) -> None:
     for k, step in enumerate(steps):
         later = steps[min(k + 4, steps.size - 1)]
-        _fetch_row(sheet, later if later >= 0 else ~later)
+        _fetch_row(batch, later if later >= 0 else ~later)
         row = step if step >= 0 else ~step
-        cell, experts, ticket = unsigned(sheet.cell[row]), sheet.experts[row], sheet.tickets[sheet.seat[row]]
+        cell, experts, ticket = unsigned(batch.cell[row]), batch.experts[row], batch.tickets[batch.ticket_row[row]]
         if step >= 0:
-            sheet.forecast[row], sheet.flags[row] = model.predict(cell, experts, ticket)
-            if len(sheet.weights) and not np.isnan(sheet.forecast[row]):
-                model.explain(cell, experts, ticket, sheet.weights[row])
-        elif not np.isnan(sheet.forecast[row] + sheet.outcomes[row]):
-            sheet.flags[row] |= model.observe(cell, experts, sheet.outcomes[row], ticket)
+            batch.forecast[row], batch.flags[row] = model.predict(cell, experts, ticket)
+            if len(batch.weights) and not np.isnan(batch.forecast[row]):
+                model.explain(cell, experts, ticket, batch.weights[row])
+        elif not np.isnan(batch.forecast[row] + batch.outcomes[row]):
+            batch.flags[row] |= model.observe(cell, experts, batch.outcomes[row], ticket)
 
 
 @inline
-def _fetch_row(sheet: Sheet, row: int) -> None:
+def _fetch_row(batch: Batch, row: int) -> None:
     """In a table sorted by series, the rows of a round lie far apart, and waiting for each would double the time."""
-    prefetch(sheet.experts[row])
-    prefetch_at(sheet.outcomes, row)
-    prefetch_at(sheet.cell, row)
-    prefetch_at(sheet.seat, row)
-    prefetch_at(sheet.forecast, row)
-    prefetch_at(sheet.flags, row)
+    prefetch(batch.experts[row])
+    prefetch_at(batch.outcomes, row)
+    prefetch_at(batch.cell, row)
+    prefetch_at(batch.ticket_row, row)
+    prefetch_at(batch.forecast, row)
+    prefetch_at(batch.flags, row)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from hannan.forecast.auto import Auto
 from hannan.forecast.cases import make_coherent
-from hannan.forecast.drive import Progress, Sheet, drive, workers
+from hannan.forecast.drive import Batch, Progress, drive, workers
 from hannan.forecast.intervals import Tracker, nest
 from hannan.forecast.mixture import Mixture
 from hannan.forecast.model import Cells, Model, Sizes
 from hannan.forecast.panel import Panel
-from hannan.forecast.roster import Roster
 from hannan.forecast.setup import Setup
+from hannan.forecast.slots import SlotIndex
 from hannan.numerics.arrays import Codes, Floats, Integers, last_rows, rank
 from hannan.numerics.state import map_fields, named_arrays, restore
 from hannan.rules import Aggregating
@@ -37,7 +37,7 @@ class Pass:
 
     issued: Issued
     schedule: Schedule
-    sheets: list[Sheet]  # one for each of the engine's models
+    batches: list[Batch]  # one for each of the engine's models
 
     @property
     def waiting(self) -> Integers:
@@ -45,7 +45,7 @@ class Pass:
         return np.flatnonzero(self.schedule.release == NEVER)
 
     def tickets(self, rows: Integers) -> list[Floats]:
-        return [sheet.tickets[sheet.seat[rows]] for sheet in self.sheets]
+        return [batch.tickets[batch.ticket_row[rows]] for batch in self.batches]
 
 
 class Engine:
@@ -53,17 +53,17 @@ class Engine:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.roster = Roster(setup)
+        self.slots = SlotIndex(setup)
         self.models: list[Model] = []
         self._room = Sizes(0, 0, 0, 0, 0)
         self._laid_out = 0
 
     def make_room(self, experts: int, spare: int = 1) -> bool:
-        """Fit the models to the roster, and say whether that took new arrays, with `spare` times the room needed.
+        """Fit the models to the slots, and say whether that took new arrays, with `spare` times the room needed.
 
         What is new starts as if it had slept all along.
         """
-        needed, setup = self.roster.sizes(experts), self.setup
+        needed, setup = self.slots.sizes(experts), self.setup
         if outgrown := not self.models or any(map(operator.gt, needed, self._room)):
             self._room = room = Sizes(*(spare * size for size in needed[:-1]), experts)  # type: ignore[call-arg]
             self._cells = Cells(*np.zeros((4, room.cells), np.int32), np.zeros(room.cells))  # type: ignore[call-arg]
@@ -76,18 +76,18 @@ class Engine:
             for old, new in zip(self.models, grown, strict=False):
                 restore(new, learned_arrays(old))
             self.models, self._laid_out = grown, 0
-        self.roster.lay_out(self._cells, self._laid_out)
+        self.slots.lay_out(self._cells, self._laid_out)
         self._laid_out = needed.cells
         return outgrown
 
     def locate(self, panel: Panel) -> tuple[Schedule, Codes]:
         """The panel's schedule, and the cell of each row."""
-        tracks = self.roster.tracks_of(panel)
-        pools = rank(np.array(self.roster.pool_of_track, np.int32)[tracks])
+        series_levels = self.slots.series_levels_of(panel)
+        pools = rank(np.array(self.slots.pool_of_series_level, np.int32)[series_levels])
         schedule = plan(panel.clock, self.setup.timing, pools, panel.series.codes, panel.pool.codes)
         if panel.horizon is not None:
             schedule = schedule._replace(horizon=np.where(panel.horizon < 0, schedule.horizon, panel.horizon))
-        return schedule, self.roster.cells_of(tracks, schedule.horizon)
+        return schedule, self.slots.cells_of(series_levels, schedule.horizon)
 
     def run(
         self,
@@ -104,20 +104,20 @@ class Engine:
         self.make_room(len(panel.names))
         already_issued = len(held[0]) if held else 0
         events = order_events(schedule, already_issued, workers(panel.experts.size))
-        sheets: list[Sheet] = []
+        batches: list[Batch] = []
 
-        def run_model(inputs: Floats, weighed: bool) -> Sheet:
-            model, forecast = self.models[len(sheets)], np.empty(len(panel))
-            tickets = np.zeros((events.seats, model.ticket_size))
+        def run_model(inputs: Floats, weighed: bool) -> Batch:
+            model, forecast = self.models[len(batches)], np.empty(len(panel))
+            tickets = np.zeros((events.ticket_rows, model.ticket_size))
             if held:
-                earlier = held[len(sheets)]
+                earlier = held[len(batches)]
                 tickets[:already_issued, : earlier.shape[1]], forecast[:already_issued] = earlier, earlier[:, 0]
             weights = np.zeros((len(panel) * weighed, inputs.shape[1]))
             flags = np.zeros(len(panel), np.uint8)
-            sheets.append(Sheet(inputs, panel.outcomes, cell, events.seat, tickets, forecast, flags, weights))
+            batches.append(Batch(inputs, panel.outcomes, cell, events.ticket_row, tickets, forecast, flags, weights))
             report = progress and (lambda share: progress(share / len(self.models)))
-            drive(model, sheets[-1], events.steps, events.tasks, report)
-            return sheets[-1]
+            drive(model, batches[-1], events.steps, events.tasks, report)
+            return batches[-1]
 
         substitutes = self.setup.kind == "classes" and isinstance(self.setup.rule, Aggregating)
         main = run_model(panel.experts, keep_weights or substitutes)
@@ -126,14 +126,14 @@ class Engine:
         for k in range(len(self.setup.tails)):
             tracked = run_model(forecast.reshape(-1, 1), False)
             ends[0, :, k], ends[1, :, k] = tracked.forecast, tracked.flags
-        return Pass(Issued(forecast, nest(ends[0], ends[1], self.setup), main.weights, main.flags), schedule, sheets)
+        return Pass(Issued(forecast, nest(ends[0], ends[1], self.setup), main.weights, main.flags), schedule, batches)
 
     def conclude(self, finished: Pass) -> Floats:
         """Learn the outcomes that were still waiting, and return the weights as of now, averaged over the cells."""
         waiting = finished.waiting.astype(np.int32)
-        for model, sheet in zip(self.models, finished.sheets, strict=True):
-            drive(model, sheet, ~waiting)
-        main = finished.sheets[0]
+        for model, batch in zip(self.models, finished.batches, strict=True):
+            drive(model, batch, ~waiting)
+        main = finished.batches[0]
         rows = _latest_rows(main.cell, np.where(np.isnan(main.forecast), 0, finished.schedule.round + 1))
         return self.average_weights(main.experts[rows], main.cell[rows])
 
@@ -149,9 +149,9 @@ class Engine:
 
 def _weigh(model: Model, experts: Floats, cells: Codes) -> Floats:
     rows = cells.size
-    seats, tickets = np.zeros(rows, np.int32), np.zeros((1, model.ticket_size))
+    ticket_rows, tickets = np.zeros(rows, np.int32), np.zeros((1, model.ticket_size))
     written = np.empty(rows), np.zeros(rows, np.uint8), np.zeros(experts.shape)
-    drive(model, Sheet(experts, np.empty(rows), cells, seats, tickets, *written), np.arange(rows, dtype=np.int32))
+    drive(model, Batch(experts, np.empty(rows), cells, ticket_rows, tickets, *written), np.arange(rows, dtype=np.int32))
     return written[2]
 
 

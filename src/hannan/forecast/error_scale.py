@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hannan.forecast.model import Sizes
-from hannan.forecast.tally import Tally
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, method
 from hannan.numerics.state import record
 from hannan.numerics.vector import HUGE, wake
 from hannan.rules import MLEwa
+from hannan.rules.buffered import BufferedRule
 
 GUESSES = 4
 _FEWEST_ERRORS = 3
@@ -29,17 +29,19 @@ class ErrorScale(NamedTuple):
 
     own: NDArray[Any]
     pooled: NDArray[Any]
-    mix: Tally
+    mix: BufferedRule
 
     @staticmethod
     def start(sizes: Sizes) -> "ErrorScale":
-        mix = Tally.start(MLEwa(), sizes.pools, GUESSES)
-        return ErrorScale(np.zeros(sizes.cells, _ERRORS), np.zeros(sizes.lanes, _ERRORS), mix)
+        mix = BufferedRule.start(MLEwa(), sizes.pools, GUESSES)
+        return ErrorScale(np.zeros(sizes.cells, _ERRORS), np.zeros(sizes.pool_horizons, _ERRORS), mix)
 
     @method
-    def guess(self, cell: int, lane: int, pool: int, forecast: float, guesses: Floats, scratch: Floats) -> float:
+    def guess(
+        self, cell: int, pool_horizon: int, pool: int, forecast: float, guesses: Floats, scratch: Floats
+    ) -> float:
         """NaN until a few errors have been seen."""
-        own, pooled = self.own[cell], self.pooled[lane]
+        own, pooled = self.own[cell], self.pooled[pool_horizon]
         _close(own)
         _close(pooled)
         doubt = 1 + 1 / own.rounds if own.rounds >= _FEWEST_ERRORS else np.nan
@@ -49,16 +51,16 @@ class ErrorScale(NamedTuple):
             pooled.recent * abs(forecast) / pooled.size if pooled.size and pooled.rounds >= _FEWEST_ERRORS else np.nan
         )
         awake, weights = scratch[0, :GUESSES], scratch[1, :GUESSES]
-        return self.mix.vote(pool, guesses, awake, weights) if wake(guesses, awake, -HUGE, HUGE) else np.nan
+        return self.mix.predict(pool, guesses, awake, weights) if wake(guesses, awake, -HUGE, HUGE) else np.nan
 
     @method
     def add_miss(
-        self, cell: int, lane: int, pool: int, forecast: float, miss: float, guesses: Floats, scale: float
+        self, cell: int, pool_horizon: int, pool: int, forecast: float, miss: float, guesses: Floats, scale: float
     ) -> None:
         if scale > 0:
             miss = min(miss, _MOST_GROWTH * scale)
             self.mix.add_tangent(pool, guesses, scale, (1 - miss / scale) / scale)  # Laplace's log-likelihood
-        for errors in (self.own[cell], self.pooled[lane]):
+        for errors in (self.own[cell], self.pooled[pool_horizon]):
             errors.rows += 1
             errors.sum_miss += miss
             errors.sum_size += abs(forecast)

@@ -16,7 +16,7 @@ from hannan.schedule import NEVER, Schedule
 def guarantee(engine: Engine, finished: Pass, scores: Scores) -> Bound:
     """For a pass that began with nothing learned, and has been concluded."""
     model, setup, panel = engine.models[0], engine.setup, scores.panel
-    cells = finished.sheets[0].cell
+    cells = finished.batches[0].cell
     outcomes = panel.outcomes[scores.scored]
     if outcomes.size and not setup.low <= outcomes.min() <= outcomes.max() <= setup.high:
         return Bound(None, "some outcomes lie outside --min and --max")

@@ -9,11 +9,11 @@ import numpy as np
 from hannan.forecast.error_scale import GUESSES, ErrorScale
 from hannan.forecast.model import NO_INTERVAL, Cells, Sizes
 from hannan.forecast.setup import Setup
-from hannan.forecast.tally import Tally
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import method
 from hannan.numerics.vector import gap
 from hannan.rules import MLPoly
+from hannan.rules.buffered import BufferedRule
 
 _STEPS = (0.01, 0.03, 0.1, 0.3, 1.0)
 _OFFSET_STEP = 0.05
@@ -26,7 +26,7 @@ _AT_GUESSES = _AT_QUANTILES + len(_STEPS)
 class Tracker(NamedTuple):
     """One end of an interval: the forecast, plus a quantile of its error in units of the error's likely size.
 
-    Each pool tracks that quantile by gradient steps of five sizes, which ML-Poly mixes. A last offset follows the
+    Each pool series_levels that quantile by gradient steps of five sizes, which ML-Poly mixes. A last offset follows the
     issued end's own misses, so that in the long run their share is the level, whatever the errors do.
 
     Angelopoulos, Candès and Tibshirani (2023), "Conformal PID control for time series prediction", NeurIPS.
@@ -39,7 +39,7 @@ class Tracker(NamedTuple):
     negatives: Floats  # outcomes below zero, for each series
     moved: Floats  # each tracker's distance from `start_at`, and then the offset
     pulls: Floats  # the same, summed over the open round
-    mix: Tally
+    mix: BufferedRule
     scratch: Floats
 
     @staticmethod
@@ -47,7 +47,7 @@ class Tracker(NamedTuple):
         if_normal = NormalDist().inv_cdf(level) * math.sqrt(math.pi / 2)
         scale, negatives = ErrorScale.start(sizes), np.zeros(sizes.series)
         moved, pulls = np.zeros((2, sizes.pools, len(_STEPS) + 1))
-        mix = Tally.start(MLPoly(), sizes.pools, len(_STEPS))
+        mix = BufferedRule.start(MLPoly(), sizes.pools, len(_STEPS))
         return Tracker(level, if_normal, cells, scale, negatives, moved, pulls, mix, np.ones((3, len(_STEPS))))
 
     @property
@@ -65,9 +65,9 @@ class Tracker(NamedTuple):
                 pulls[k] = 0.0
         for k in range(quantiles.size):
             quantiles[k] = self.start_at + moved[k]
-        ticket[_MIX], ticket[_OFFSET] = self.mix.vote(pool, quantiles, self.scratch[2], self.scratch[1]), moved[-1]
+        ticket[_MIX], ticket[_OFFSET] = self.mix.predict(pool, quantiles, self.scratch[2], self.scratch[1]), moved[-1]
         ticket[_SCALE] = self.scale.guess(
-            cell, self.cells.lane[cell], pool, forecast, ticket[_AT_GUESSES:], self.scratch
+            cell, self.cells.pool_horizon[cell], pool, forecast, ticket[_AT_GUESSES:], self.scratch
         )
         if np.isnan(forecast + ticket[_SCALE]):
             ticket[_END] = forecast  # a stand-in, so that the outcome is still observed
@@ -90,7 +90,7 @@ class Tracker(NamedTuple):
         self.negatives[self.cells.series[cell]] += outcome < 0
         if not error and scale > 0:  # a run of zeros must not erase the scale
             return 0
-        self.scale.add_miss(cell, self.cells.lane[cell], pool, row[0], abs(error), ticket[_AT_GUESSES:], scale)
+        self.scale.add_miss(cell, self.cells.pool_horizon[cell], pool, row[0], abs(error), ticket[_AT_GUESSES:], scale)
         if scale > 0:
             quantiles, pulls = ticket[_AT_QUANTILES:_AT_GUESSES], self.pulls[pool]
             for k in range(quantiles.size):

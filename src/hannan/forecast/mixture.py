@@ -6,7 +6,6 @@ import numpy as np
 
 from hannan.forecast.model import Cells, Sizes
 from hannan.forecast.setup import Setup
-from hannan.forecast.tally import Tally
 from hannan.losses import Loss, at_level, excess_costs, tangent_at
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import Kernel, method
@@ -14,6 +13,7 @@ from hannan.numerics.machine import larger, prefetch, smaller
 from hannan.numerics.vector import HUGE, fill, gap, normalise, total, wake, weighted_mean
 from hannan.rules import Aggregating, Rule
 from hannan.rules.aggregating import Merger, WeightedMean, aggregation
+from hannan.rules.buffered import BufferedRule
 
 _AWAKE, _PLAYED = range(2)
 _EXCESS = 1
@@ -27,7 +27,7 @@ class Mixture(NamedTuple):
     fixed mix of the experts, and not only against each alone.
     """
 
-    tally: Tally
+    tally: BufferedRule
     loss: Loss
     merger: Merger
     gradient: bool
@@ -45,7 +45,11 @@ class Mixture(NamedTuple):
         slots, experts = sizes.pools, sizes.experts
         options = setup.loss, merger, setup.gradient, setup.low, setup.high
         return Mixture(
-            Tally.start(rule, slots, experts), *options, cells, np.zeros((slots, 2, experts)), np.zeros((2, experts))
+            BufferedRule.start(rule, slots, experts),
+            *options,
+            cells,
+            np.zeros((slots, 2, experts)),
+            np.zeros((2, experts)),
         )
 
     @property
@@ -124,5 +128,5 @@ def run_in_sequence(
             forecast[t] = guess = model.combine(0, experts[t], awake[t - first], weights)
             if not np.isnan(outcomes[t]):
                 incurred = model.charge(0, experts[t], guess, outcomes[t], losses)
-                model.tally.teach(0, awake[t - first], weights, losses, incurred)
+                model.tally.learn(0, awake[t - first], weights, losses, incurred)
     return True

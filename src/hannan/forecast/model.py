@@ -12,7 +12,7 @@ class Cells(NamedTuple):
     """A *cell* is one horizon of one series, at one quantile level. These say what each cell shares state with."""
 
     series: Codes
-    lane: Codes  # one horizon of one pool
+    pool_horizon: Codes  # one horizon of one pool
     pool: Codes
     horizon: Codes
     level: Floats
@@ -27,7 +27,7 @@ class Sizes(NamedTuple):
 
     cells: int
     series: int
-    lanes: int
+    pool_horizons: int
     pools: int
     experts: int
 

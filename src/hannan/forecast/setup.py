@@ -12,7 +12,7 @@ from hannan.losses import ClassLog, Log, Loss, Pinball, is_for_probabilities, lo
 from hannan.rules import Aggregating, Likelihood, Rule, Swap, parse_rule, rule_name
 from hannan.schedule import Timing
 
-Kind = Literal["points", "quantiles", "classes"]
+ForecastType = Literal["points", "quantiles", "classes"]
 Coverages = str | float | Sequence[float] | None
 
 LARGEST_VALUE = 1e60  # rules square the square loss's regrets, and then add them up
@@ -31,7 +31,7 @@ class Setup:
     high: float
     intervals: tuple[float, ...]
     timing: Timing
-    kind: Kind
+    kind: ForecastType
 
     @classmethod
     def parse(
@@ -91,7 +91,7 @@ class Setup:
         return sorted((1 + side * coverage) / 2 for coverage in self.intervals for side in (-1, 1))
 
 
-def _loss_and_kind(loss: str | Loss | None, levelled: bool) -> tuple[Loss, Kind]:
+def _loss_and_kind(loss: str | Loss | None, levelled: bool) -> tuple[Loss, ForecastType]:
     if not levelled:
         return parse_loss("square" if loss is None else loss), "points"
     if loss is None or (isinstance(loss, str) and loss.strip().lower() == "pinball"):

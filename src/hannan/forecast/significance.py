@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.special import stdtr
 
-from hannan.forecast.run import Run
+from hannan.forecast.combination import Combination
 from hannan.numerics.arrays import Floats, rank
 
 _FEWEST_TIMES = 10
@@ -25,7 +25,7 @@ class Significance(NamedTuple):
     reason: str = ""
 
 
-def lead_over_mean(run: Run) -> Significance:
+def lead_over_mean(run: Combination) -> Significance:
     """Series, horizons and levels share the surprises of their time, so each time counts once."""
     scores, scored = run.scores, run.scores.scored
     times = rank(run.panel.clock.time[scored])
@@ -34,7 +34,7 @@ def lead_over_mean(run: Run) -> Significance:
     return diebold_mariano(differences, steps_ahead(run))
 
 
-def steps_ahead(run: Run) -> int:
+def steps_ahead(run: Combination) -> int:
     """The most times by which a forecast runs ahead of the outcomes that it may use."""
     timing, clock, scored = run.setup.timing, run.panel.clock, run.scores.scored
     block = int(run.horizon[scored].max(initial=0)) + 1
@@ -50,7 +50,7 @@ def steps_ahead(run: Run) -> int:
     return steps + timing.delay_rounds * (block if clock.issued is None else _times_a_round(run))
 
 
-def _times_a_round(run: Run) -> int:
+def _times_a_round(run: Combination) -> int:
     """With rolling issues, the next round is usually fewer times on than the horizon is long."""
     clock = run.panel.clock
     assert clock.issued is not None

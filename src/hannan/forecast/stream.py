@@ -20,14 +20,14 @@ _Boxed = Box[tuple[Model, Floats, Floats, Floats, Floats, float, float]]
 class Stream:
     """Its arrays have fixed sizes, so that calls pass one box and a few numbers. `grown` makes a larger one.
 
-    `predict(box, line, seat, cell)` forecasts the row in `inbox`, and returns infinity if that is out of range.
-    `observe(box, line, seat, outcome)` settles a line.
+    `predict(box, line, ticket_row, cell)` forecasts the row in `inbox`, and returns infinity if that is out of range.
+    `observe(box, line, ticket_row, outcome)` settles a line.
     """
 
-    def __init__(self, model: Model, experts: int, lines: int, seats: int, allowed: tuple[float, float]) -> None:
+    def __init__(self, model: Model, experts: int, lines: int, ticket_rows: int, allowed: tuple[float, float]) -> None:
         self.inbox = np.zeros(experts)
         self.log = np.zeros((lines, EXPERTS + 2 * experts))
-        self.tickets = np.zeros((seats, model.ticket_size))
+        self.tickets = np.zeros((ticket_rows, model.ticket_size))
         self.ticks = np.zeros(1)  # counts forecasts and outcomes, which puts them in order
         self.model, self.allowed = model, allowed
         self._bind()
@@ -54,13 +54,13 @@ class Stream:
         return self.log[:, EXPERTS + self.inbox.size :]
 
     def preload(self, rows: Floats, columns: dict[int, Floats], tickets: Floats, ticks: float) -> None:
-        """Start the log with these rows, and the first seats with these tickets."""
+        """Start the log with these rows, and the first ticket_rows with these tickets."""
         self.experts[: len(rows)], self.tickets[: len(tickets)], self.ticks[0] = rows, tickets, ticks
         for field, values in columns.items():
             self.log[: len(rows), field] = values
 
-    def grown(self, model: Model, experts: int, lines: int, seats: int, used: int) -> "Stream":
-        new, known = Stream(model, experts, lines, seats, self.allowed), self.inbox.size
+    def grown(self, model: Model, experts: int, lines: int, ticket_rows: int, used: int) -> "Stream":
+        new, known = Stream(model, experts, lines, ticket_rows, self.allowed), self.inbox.size
         new.log[:used, : EXPERTS + known] = self.log[:used, : EXPERTS + known]
         new.experts[:used, known:] = np.nan
         new.weights[:used, :known] = self.weights[:used]
@@ -70,7 +70,7 @@ class Stream:
 
 
 @Kernel
-def _predict(boxed: _Boxed, line: int, seat: int, cell: int) -> float:
+def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
     model, inbox, log, tickets, ticks, low, high = boxed.content
     entry = log[line]
     for i in range(inbox.size):
@@ -78,20 +78,20 @@ def _predict(boxed: _Boxed, line: int, seat: int, cell: int) -> float:
             return np.inf
         entry[EXPERTS + i] = inbox[i]
     ticks[0] += 1
-    forecast, entry[FLAGS] = model.predict(unsigned(cell), inbox, tickets[seat])
+    forecast, entry[FLAGS] = model.predict(unsigned(cell), inbox, tickets[ticket_row])
     entry[FORECAST], entry[OUTCOME], entry[ISSUED], entry[KNOWN], entry[CELL] = forecast, np.nan, ticks[0], np.inf, cell
     if not np.isnan(forecast):
-        model.explain(unsigned(cell), inbox, tickets[seat], entry[EXPERTS + inbox.size :])
+        model.explain(unsigned(cell), inbox, tickets[ticket_row], entry[EXPERTS + inbox.size :])
     return forecast
 
 
 @Kernel
-def _observe(boxed: _Boxed, line: int, seat: int, outcome: float) -> None:
+def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
     model, inbox, log, tickets, ticks, _, _ = boxed.content
     entry = log[line]
     ticks[0] += 1
     entry[OUTCOME], entry[KNOWN] = outcome, ticks[0]
     if not np.isnan(entry[FORECAST] + outcome):
         entry[FLAGS] += model.observe(
-            unsigned(entry[CELL]), entry[EXPERTS : EXPERTS + inbox.size], outcome, tickets[seat]
+            unsigned(entry[CELL]), entry[EXPERTS : EXPERTS + inbox.size], outcome, tickets[ticket_row]
         )

@@ -5,8 +5,8 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
-from hannan.api.combiner import Combiner
 from hannan.errors import needs_extra
+from hannan.forecast.api.combiner import Combiner
 
 with needs_extra("river"):
     from river import base, linear_model, preprocessing

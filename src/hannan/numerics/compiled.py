@@ -5,23 +5,21 @@ Rules, losses and models are `NamedTuple`s whose methods Numba compiles into the
 
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, update_wrapper, wraps
+from functools import update_wrapper
 from pathlib import Path
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from numba import njit, typeof, types
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.errors import NumbaError
-from numba.core.runtime import rtsys
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
 from numba.experimental import structref
 from numba.extending import overload, register_jitable
 
 from hannan.errors import InputError
+from hannan.numerics.sources import source_of
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -30,23 +28,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No nnan or ninf among these: an empty cell is NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
-_NEVER_COMPILED = {"api", "cli", "files", "integrations", "intake", "report", "service", "state", "tables"}
-
-
-class _OnlyInlined(JITCodeLibrary):  # type: ignore[misc]
-    """A helper is optimised within its kernel. Optimising it alone as well adds a third to the time to compile."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-
-class _HelperCompiler(Compiler):  # type: ignore[misc]
-    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        super().__init__(typing, target, _OnlyInlined(target.codegen(), "helper"), *rest)
-
-
 # Counting references costs more than a small round.
-_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "pipeline_class": _HelperCompiler}
+_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
 
 
 def inline(function: Function) -> Function:
@@ -55,35 +38,31 @@ def inline(function: Function) -> Function:
 
 
 def method(function: Function) -> Function:
-    """Let compiled code call the method of this name and signature, on any named tuple that has one."""
-    name, find = function.__name__, _finder(function)
+    """Let compiled code call the method of this name and number of arguments, on any named tuple that has one."""
+    name, arguments = function.__name__, function.__code__.co_argcount
 
     # `overload_method` does the same, but would hide a field of this name on every named tuple in the process.
-    class WhereDefined(make_overload_method_template(types.BaseNamedTuple, name, find, "never")):  # type: ignore[misc]
+    class WhereDefined(make_overload_method_template(types.BaseNamedTuple, name, function, "never")):  # type: ignore[misc]
         def _resolve(self, owner: Any, attribute: str) -> Any:
-            defined = inspect.isfunction(getattr(owner.instance_class, name, None))
-            return super()._resolve(owner, attribute) if defined else None
+            own = getattr(owner.instance_class, name, None)
+            is_defined = inspect.isfunction(own) and own.__code__.co_argcount == arguments
+            return super()._resolve(owner, attribute) if is_defined else None
 
     infer_getattr(WhereDefined)
-    overload(find, strict=False, jit_options=_INLINED)(find)
-    return function
+    return forwarding(function)
 
 
 def forwarding(function: Function) -> Function:
     """Compile `function(owner, …)` as the owner's method of the same name, or as itself if there is none.
 
-    This is for owners that may have no fields, whose methods Numba cannot call.
+    This gives a method a default, and serves owners with no fields, whose methods Numba cannot call.
     """
-    overload(function, strict=False, jit_options=_INLINED)(_finder(function))
-    return function
 
-
-def _finder(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
     def find(owner: Any, *_: Any) -> Any:
         return getattr(owner.instance_class, function.__name__, function)
 
-    return find
+    overload(function, strict=False, jit_options=_INLINED)(find)
+    return function
 
 
 class Kernel(Generic[Arguments, Returned]):
@@ -95,7 +74,7 @@ class Kernel(Generic[Arguments, Returned]):
 
     def __init__(self, function: Callable[Arguments, Returned]) -> None:
         self._function = function
-        self._dispatchers: dict[tuple[Any, ...], Any] = {}
+        self._compiled: dict[tuple[Any, ...], Callable[Arguments, Returned]] = {}
         update_wrapper(self, function)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
@@ -104,55 +83,58 @@ class Kernel(Generic[Arguments, Returned]):
     def bind(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Callable[Arguments, Returned]:
         """The machine code for arguments like these. It checks no types, which makes it quick to call."""
         signature = tuple(map(typeof, args))
-        if signature not in self._dispatchers:
-            dispatcher = njit(nogil=True, **_OPTIONS)(self._function)
-            if all(map(_is_ours, signature)):  # a user's class in the cache would go stale, and break other programs
-                with suppress(RuntimeError):  # no folder can be written
-                    dispatcher._cache = _PackageCache(self._function, signature)
-            self._dispatchers[signature] = dispatcher
+        return self._compiled.get(signature) or self._compiled.setdefault(signature, self._compile(signature))
+
+    def _compile(self, signature: tuple[Any, ...]) -> Callable[Arguments, Returned]:
+        modules = {self._function.__module__, *_defining_modules(signature)}
+        is_ours = all(module.startswith("hannan.") for module in modules)
+        # A user's class in the cache would go stale, and break other programs.
+        source = source_of(modules) if is_ours else None
         try:
-            return cast(Callable[Arguments, Returned], self._dispatchers[signature].compile(signature))
+            dispatcher = _cached(self._function, signature, source) if source else _jit(self._function)
+            return cast(Callable[Arguments, Returned], dispatcher.compile(signature))
         except NumbaError as error:
-            if all(map(_is_ours, signature)):
+            if is_ours:
                 raise
             raise InputError("Numba could not compile your rule or loss. Its own message is above.") from error
 
 
-class _PackageCache(FunctionCache):  # type: ignore[misc]
-    """Keyed on the package's source, as Numba misses a change to a callee in another file.
+def _jit(function: Callable[..., Any], cache: bool = False) -> Any:
+    return njit(nogil=True, cache=cache, **_OPTIONS)(function)
 
-    Each signature has its own index, because processes that share one can overwrite each other's entries.
+
+def _cached(function: Callable[..., Any], signature: tuple[Any, ...], source: str) -> Any:
+    """Numba names its cache files after the function, so a copy is named after its signature and its source.
+
+    Numba alone would miss a change to a callee in another file. And processes that share one index of signatures
+    can overwrite each other's entries.
     """
-
-    def __init__(self, function: Callable[..., Any], signature: tuple[Any, ...]) -> None:
-        super().__init__(function)
-        name = f"{function.__name__}-{_digest(repr((signature, self._impl.filename_base)).encode())}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, _source_digest())
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports its whole compiler, which takes longer than a small job, and is not needed."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
-def _is_ours(kind: Any) -> bool:
-    if isinstance(kind, types.StructRef):
-        return all(map(_is_ours, kind.field_dict.values()))
-    if isinstance(kind, types.BaseNamedTuple) and not kind.instance_class.__module__.startswith("hannan."):
-        return False
-    return not isinstance(kind, types.BaseTuple) or all(map(_is_ours, kind.types))
+    copy = FunctionType(function.__code__, function.__globals__)
+    family = f"{function.__name__}_{_digest(repr(signature))}"
+    copy.__qualname__ = f"{family}_{_digest(source)}"
+    try:
+        dispatcher = _jit(copy, cache=True)
+    except RuntimeError:  # no folder can be written
+        return _jit(function)
+    for path in Path(dispatcher.stats.cache_path).glob(f"*.{family}_*"):
+        if copy.__qualname__ not in path.name:
+            with suppress(OSError):
+                path.unlink()
+    return dispatcher
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _defining_modules(kinds: Any) -> Iterator[str]:
+    for kind in kinds:
+        if isinstance(kind, types.BaseNamedTuple):
+            yield kind.instance_class.__module__
+        if isinstance(kind, types.StructRef):
+            yield from _defining_modules(kind.field_dict.values())
+        elif isinstance(kind, types.BaseTuple):
+            yield from _defining_modules(kind.types)
 
 
-@cache
-def _source_digest() -> str:
-    package = Path(__file__).parent.parent
-    sources = (path for path in package.glob("*/**/*.py") if path.relative_to(package).parts[0] not in _NEVER_COMPILED)
-    return _digest(b"".join(path.read_bytes() for path in sorted(sources)))
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @structref.register

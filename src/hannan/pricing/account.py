@@ -1,4 +1,4 @@
-"""How a shop has done, beside the best fixed price."""
+"""How a seller has done, beside the best fixed price."""
 
 import math
 from functools import cached_property
@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.numerics.arrays import Floats
+from hannan.online.driver import OnlineDriver
 from hannan.pricing import demand
 from hannan.pricing.auction import Auction
+from hannan.pricing.model import BOUGHT, OFFERED, VALUED, SellerModel
 from hannan.pricing.myerson import Optimum, checked_values, of_sample
 from hannan.pricing.pooled import Pooled
-from hannan.pricing.shop import BOUGHT, OFFERED, VALUED, Shop
 from hannan.pricing.support import best_supported
 from hannan.pricing.terms import Prices, Terms
 from hannan.rules import Rule
 from hannan.schedule import Timing
-from hannan.schedule.desk import Desk
 
 CONFIDENCE = 0.95
 
@@ -25,17 +25,17 @@ CONFIDENCE = 0.95
 class Account:
     """Money is net of cost. The best fixed price is exact given the buyers' `values`, and else from the books."""
 
-    def __init__(self, desk: Desk[Shop], terms: Terms, values: Floats | None = None) -> None:
-        self._desk, self.shop, self.terms, self.values = desk, desk.clerk, terms, values
-        totals = self.shop.totals[0]
+    def __init__(self, driver: OnlineDriver[SellerModel], terms: Terms, values: Floats | None = None) -> None:
+        self._driver, self.model, self.terms, self.values = driver, driver.model, terms, values
+        totals = self.model.totals[0]
         self.buyers, self.sales, self.revenue = int(totals["buyers"]), int(totals["sales"]), float(totals["revenue"])
-        self.bound = self.shop.bound()
+        self.bound = self.model.bound()
         self.is_estimate = values is None and terms.feedback == "sales"
 
     @cached_property
     def best(self) -> Optimum | None:
         """None until there is a buyer to judge by."""
-        prices, counts, cost = self.shop.prices, self.shop.counts, self.terms.cost
+        prices, counts, cost = self.model.prices, self.model.counts, self.terms.cost
         if not self.buyers:
             return None
         if self.values is not None:
@@ -64,27 +64,27 @@ class Account:
     @property
     def expected_regret(self) -> float:
         """With bids seen, the regret averaged over the draws: what `bound` limits. Otherwise NaN."""
-        policy = self.shop.policy
-        if isinstance(policy, Auction) and not self.shop.totals[0]["overlapped"]:
+        policy = self.model.policy
+        if isinstance(policy, Auction) and not self.model.totals[0]["overlapped"]:
             return self.best_revenue - float(policy.tally[0]["expected"])
         return math.nan
 
     @property
     def restarts(self) -> int:
         """How often demand was seen to shift."""
-        return int(self.shop.policy.tally[0]["restarts"]) if isinstance(self.shop.policy, Pooled) else 0
+        return int(self.model.policy.tally[0]["restarts"]) if isinstance(self.model.policy, Pooled) else 0
 
     @property
     def leading_price(self) -> float:
         """The allowed price that looks best since demand last shifted. NaN for rules that keep none."""
-        policy = self.shop.policy
+        policy = self.model.policy
         return policy.leading_price() if isinstance(policy, Pooled) else math.nan
 
     @cached_property
     def next_price(self) -> float:
         """What the next buyer would be offered."""
         unknown = np.full(1, np.nan)
-        return float(self._desk.copy().play(unknown, unknown, Timing())[0, 0])
+        return float(self._driver.copy().play(unknown, unknown, Timing())[0, 0])
 
     def to_dict(self) -> dict[str, Any]:
         names = "buyers sales revenue best_price best_revenue regret is_estimate next_price leading_price restarts"
@@ -94,7 +94,7 @@ class Account:
             "feedback": self.terms.feedback,
             "rule": self.terms.rule_name,
             "cost": self.terms.cost,
-            "seed": self._desk.seed,
+            "seed": self._driver.seed,
         }
 
 
@@ -121,8 +121,8 @@ def replay(
     `block` buyers are offered prices at once, and their answers come `delay` blocks late.
     """
     sample, terms = checked_values(values), Terms.parse(prices, cost, feedback, rule)
-    desk = Desk(Shop.start(terms), seed)
-    issued = desk.play(np.full(sample.size, np.nan), sample, Timing.parse(block, delay))
-    result = Replay(desk, terms, sample)
+    driver = OnlineDriver(SellerModel.start(terms), seed)
+    issued = driver.play(np.full(sample.size, np.nan), sample, Timing.parse(block, delay))
+    result = Replay(driver, terms, sample)
     result.posted, result.probabilities = issued
     return result

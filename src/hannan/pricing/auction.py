@@ -11,10 +11,10 @@ from hannan.numerics.compiled import inline
 from hannan.numerics.draws import pick
 from hannan.numerics.state import map_fields, record
 from hannan.numerics.vector import dot, gap, normalise
+from hannan.online.driver import FOREVER
 from hannan.pricing.terms import Terms, exact
 from hannan.rules import Bound, Rule
 from hannan.rules.base import bound_of, start
-from hannan.schedule.desk import FOREVER
 
 _FIRST_BUYERS, _LAST_STAGE = 250, 8
 _TALLY = record("weighed", "expected", "forfeit")

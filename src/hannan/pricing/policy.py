@@ -19,7 +19,7 @@ class Policy(Protocol):
 
 
 @inline
-def rung(prices: Floats, price: float) -> int:
+def price_index(prices: Floats, price: float) -> int:
     """The place of the highest of the ascending `prices` that is not above `price`, or −1."""
     low, high = 0, prices.size
     while low < high:
@@ -32,6 +32,6 @@ def rung(prices: Floats, price: float) -> int:
 
 
 def regrouped(counts: Floats, old: Floats, new: Floats) -> Floats:
-    """Rows of `counts` at the `old` prices, each moved to its rung among the `new`."""
+    """Rows of `counts` at the `old` prices, each moved to its price_index among the `new`."""
     rungs = np.searchsorted(new, old, "right") - 1
     return np.array([np.bincount(rungs, row, new.size) for row in counts], np.float64)

@@ -10,7 +10,7 @@ from hannan.numerics.compiled import inline
 from hannan.numerics.draws import pick
 from hannan.numerics.state import record
 from hannan.numerics.vector import HUGE, exp, fill, total
-from hannan.pricing.policy import regrouped, rung
+from hannan.pricing.policy import price_index, regrouped
 from hannan.pricing.support import RUN_GROWTH, best_supported, supported
 
 OFFERS, SALES, FIT, ALARMS = range(4)  # rows of `counts`. FIT is the log likelihood at the observed sale rate
@@ -92,7 +92,7 @@ class Pooled(NamedTuple):
         return self.prices[k], (1 - probe) * scores[k] / mass + probe * (k == challenger)
 
     def hear_buyer(self, price: float, chance: float, value: float) -> None:
-        counts, shelf, k, sold = self.counts, self.shelf, rung(self.prices, price), value >= price
+        counts, shelf, k, sold = self.counts, self.shelf, price_index(self.prices, price), value >= price
         tally, rate, loudest = self.tally[0], _rate(counts[OFFERS, k], counts[SALES, k]), 0.0
         for i in range(len(_SHIFTS)):
             surprise = math.log((_SHIFTS[i] if sold else 1.0) / (1 + rate * (_SHIFTS[i] - 1)))

@@ -8,7 +8,7 @@ import numpy as np
 from hannan.numerics.arrays import Floats
 from hannan.numerics.draws import pick
 from hannan.numerics.vector import total
-from hannan.pricing.policy import rung
+from hannan.pricing.policy import price_index
 from hannan.rules import Bound
 
 
@@ -50,7 +50,7 @@ class Tsallis(NamedTuple):
         return self.prices[k], chances[k] / mass
 
     def hear_buyer(self, price: float, chance: float, value: float) -> None:
-        k = rung(self.prices, price)
+        k = price_index(self.prices, price)
         self.losses[k] += (1 - (value >= price) * self.margins[k] / self.margins[-1]) / chance
         self.rounds[0] += 1
 

@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hannan.report.text import number, printable
+from hannan.text import number, printable
 
 
 def label(text: str, most: int = 80) -> str:

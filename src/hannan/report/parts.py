@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hannan.numerics.arrays import Floats
-from hannan.report.text import number
+from hannan.text import number
 
 Tone = Literal["", "good", "bad", "unsure"]
 Columns = Mapping[str, Floats]  # a chart's data, with its horizontal axis under "x"
@@ -16,7 +16,7 @@ INK, ACCENT, GREY, FAINT = "#1c2733", "#1a66c2", "#7c8896", "#d3d9e0"
 PALETTE = ("#e69f00", "#12a07c", "#cc6fa5", "#56b4e9", "#d55e00", "#7b68c8", "#a3ad3a", "#8c6249")
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     """A table's cell. It sorts by `value`, or else by its text; `bar` is a share of the cell's width to fill."""
 
     text: str
@@ -25,12 +25,12 @@ class Cell(NamedTuple):
     bar: float | None = None
 
     @staticmethod
-    def number(value: float) -> "Cell":
-        return Cell(number(value), value)
+    def number(value: float) -> "TableCell":
+        return TableCell(number(value), value)
 
     @staticmethod
-    def share(value: float) -> "Cell":
-        return Cell("-", value) if math.isnan(value) else Cell(f"{value:.1%}", value, bar=value)
+    def share(value: float) -> "TableCell":
+        return TableCell("-", value) if math.isnan(value) else TableCell(f"{value:.1%}", value, bar=value)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Table:
     """Sortable by any column. The first names the row, and the rest are flush right."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell | str]]
+    rows: Sequence[Sequence[TableCell | str]]
     title: str = ""
     highlight: int | None = None  # a row
 

@@ -7,7 +7,7 @@ from hannan.numerics.machine import larger, smaller
 from hannan.numerics.state import PER_EXPERT
 from hannan.numerics.vector import HUGE, TINY, exp
 from hannan.rules.base import Bound
-from hannan.rules.pace import Pace
+from hannan.rules.learning_rate import LearningRate
 from hannan.rules.stored_weights import weigh_stored, weight
 
 
@@ -27,7 +27,7 @@ class FixedShare(NamedTuple):
     eta: float = 0.0
     share: float = 0.01
     weights: Floats = PER_EXPERT
-    pace: Pace = Pace()
+    learning_rate: LearningRate = LearningRate()
 
     def weigh(self, slot: int, awake: Floats, out: Floats) -> None:
         weigh_stored(self.weights[slot], awake, out)
@@ -39,8 +39,8 @@ class FixedShare(NamedTuple):
             loss = losses[i]
             low, high = smaller(low, loss if awake[i] else HUGE), larger(high, loss if awake[i] else -HUGE)
             present += awake[i]
-        self.pace.record(slot, self.eta, 0.0, 1.0 if self.eta else 1 - self.share, present, high - low)
-        rate = self.pace.rate(slot, self.eta)
+        self.learning_rate.record(slot, self.eta, 0.0, 1.0 if self.eta else 1 - self.share, present, high - low)
+        rate = self.learning_rate.rate(slot, self.eta)
         before, after = 0.0, TINY
         for i in range(losses.size):
             old = weight(weights[i])
@@ -56,6 +56,6 @@ class FixedShare(NamedTuple):
     def bound(self, switches: int = 0) -> Bound:
         if not (self.eta and 0 < self.share < 1):
             return Bound(None, "fixed share has a bound only for a fixed rate, and a share between 0 and 1")
-        experts, stays = self.weights.shape[1], np.maximum(self.pace.rounds - 1 - switches, 0)
+        experts, stays = self.weights.shape[1], np.maximum(self.learning_rate.rounds - 1 - switches, 0)
         code_length = np.log(experts) + switches * np.log(experts / self.share) - stays * np.log1p(-self.share)
-        return Bound.for_all(experts, code_length / self.eta + self.pace.slack)
+        return Bound.for_all(experts, code_length / self.eta + self.learning_rate.slack)

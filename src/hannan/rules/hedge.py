@@ -6,7 +6,7 @@ from hannan.numerics.arrays import Floats
 from hannan.numerics.state import PER_EXPERT
 from hannan.numerics.vector import exponential_weights, total
 from hannan.rules.base import Bound, add_regrets
-from hannan.rules.pace import Pace
+from hannan.rules.learning_rate import LearningRate
 
 
 class Hedge(NamedTuple):
@@ -27,21 +27,21 @@ class Hedge(NamedTuple):
     discount: float = 1.0
     prior: Any = None
     regret: Floats = PER_EXPERT
-    pace: Pace = Pace()
+    learning_rate: LearningRate = LearningRate()
 
     def weigh(self, slot: int, awake: Floats, out: Floats) -> None:
-        exponential_weights(self.regret[slot], self.pace.rate(slot, self.eta), awake, out)
+        exponential_weights(self.regret[slot], self.learning_rate.rate(slot, self.eta), awake, out)
         for i in range(out.size):
             out[i] *= self.prior[i]
 
     def learn(self, slot: int, awake: Floats, played: Floats, losses: Floats, incurred: float) -> None:
         spread = add_regrets(self.regret[slot], self.discount, losses, incurred)
-        self.pace.record(slot, self.eta, self.span, self.discount, total(awake), spread)
+        self.learning_rate.record(slot, self.eta, self.span, self.discount, total(awake), spread)
 
     def bound(self) -> Bound:
-        return Bound(self.prior_cost() + self.pace.slack[:, None])
+        return Bound(self.prior_cost() + self.learning_rate.slack[:, None])
 
     def prior_cost(self) -> Floats:
         """ln(1/πᵢ)/η: how far the summed mix losses can exceed each expert's loss."""
-        slowness = np.full_like(self.pace.slowness, 1 / self.eta) if self.eta else self.pace.slowness
+        slowness = np.full_like(self.learning_rate.slowness, 1 / self.eta) if self.eta else self.learning_rate.slowness
         return np.outer(slowness, np.log(self.prior.sum() / self.prior))

@@ -12,24 +12,24 @@ from hannan.schedule.rounds import NEVER, Schedule
 class Events(NamedTuple):
     """`row` means forecast that row, and `~row` learn its outcome.
 
-    Between the two, what was issued waits in the row's seat. Seats are reused, so memory goes with the number of
+    Between the two, what was issued waits in the row's ticket_row. Seats are reused, so memory goes with the number of
     forecasts open at once.
     """
 
     steps: Codes
     tasks: Integers  # where each run of whole pools starts and ends; these share nothing, so can run at once
-    seat: Codes
-    seats: int
+    ticket_row: Codes
+    ticket_rows: int
 
 
 def order_events(schedule: Schedule, already_issued: int = 0, tasks: int = 1) -> Events:
-    """The first `already_issued` rows were forecast earlier, and wait in the seats of their own numbers."""
+    """The first `already_issued` rows were forecast earlier, and wait in the ticket_rows of their own numbers."""
     steps, round_starts = _sort_steps(schedule.round, schedule.release, schedule.pool_of_round.size, already_issued)
     pool_starts = np.append(round_starts[np.flatnonzero(np.diff(schedule.pool_of_round, prepend=-1))], steps.size)
     even_cuts = np.linspace(0, steps.size, tasks + 1)
     cuts = np.unique(pool_starts[np.abs(pool_starts[:, None] - even_cuts).argmin(0)])
-    seat = np.arange(schedule.round.size, dtype=np.int32)
-    return Events(steps, cuts, seat, _assign_seats(steps, cuts, seat, already_issued))
+    ticket_row = np.arange(schedule.round.size, dtype=np.int32)
+    return Events(steps, cuts, ticket_row, _assign_ticket_rows(steps, cuts, ticket_row, already_issued))
 
 
 @Kernel
@@ -57,18 +57,18 @@ def _sort_steps(rounds: Codes, release: Codes, round_count: int, already_issued:
 
 
 @Kernel
-def _assign_seats(steps: Codes, cuts: Integers, seat: Codes, seats: int) -> int:
-    vacated = np.empty(seat.size, np.int32)
+def _assign_ticket_rows(steps: Codes, cuts: Integers, ticket_row: Codes, ticket_rows: int) -> int:
+    vacated = np.empty(ticket_row.size, np.int32)
     for task in range(cuts.size - 1):
         vacant = 0
         for row in steps[cuts[task] : cuts[task + 1]]:
             if row < 0:
-                vacated[vacant] = seat[~row]
+                vacated[vacant] = ticket_row[~row]
                 vacant += 1
             elif vacant:
                 vacant -= 1
-                seat[row] = vacated[vacant]
+                ticket_row[row] = vacated[vacant]
             else:
-                seat[row] = seats
-                seats += 1
-    return seats
+                ticket_row[row] = ticket_rows
+                ticket_rows += 1
+    return ticket_rows

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -19,9 +18,10 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
+from hannan import __version__
 from hannan.errors import InputError
 from hannan.service.gate import Gate, refuse
-from hannan.service.kinds import KINDS, Json, Kind
+from hannan.service.kinds import KINDS, Json, LearnerKind
 from hannan.service.messages import MOST_OUTCOMES, NAME, Outcome, Refusal, Refused, Settled, Status
 from hannan.service.record import snapshot_of
 from hannan.service.registry import Registry
@@ -52,7 +52,7 @@ def create_app(database: Path, token: str | None = None) -> FastAPI:
     app = FastAPI(
         title="hannan",
         summary="Ask for a forecast or a price, get a ticket, and post its outcome later.",
-        version=version("hannan"),
+        version=__version__,
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
@@ -130,7 +130,7 @@ def _add_learners(app: FastAPI, registry: Registry, plural: str) -> None:
         return HTMLResponse(await run_in_threadpool(_page, kind, learner, name))
 
 
-def _first_snapshot(kind: Kind, stated: Json) -> bytes:
+def _first_snapshot(kind: LearnerKind, stated: Json) -> bytes:
     """A trial run checks the settings and compiles their code, away from the event loop."""
     settings = {name: value for name, value in stated.items() if name != "ticket_seconds"}
     try:
@@ -146,7 +146,7 @@ def _first_snapshot(kind: Kind, stated: Json) -> bytes:
         raise Refusal(409, ("body", *named[:1]), message) from None
 
 
-def _page(kind: Kind, learner: Any, name: str) -> bytes:
+def _page(kind: LearnerKind, learner: Any, name: str) -> bytes:
     with TemporaryDirectory() as folder:
         try:
             kind.report(learner, path := Path(folder, "report.html"), name)

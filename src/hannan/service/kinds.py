@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from hannan.api.calibrator import Calibrator
-from hannan.api.combiner import Combiner
-from hannan.api.result import without_nan
-from hannan.api.seller import Seller
+from hannan.calibration.api.calibrator import Calibrator
 from hannan.errors import InputError
+from hannan.forecast.api.combiner import Combiner
 from hannan.losses import is_for_probabilities
+from hannan.online.results import without_nan
+from hannan.pricing.api.seller import Seller
 from hannan.service import messages
 from hannan.service.messages import MOST_EXPERTS, MOST_OPEN_TICKETS
 
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 _HISTORY = 5000  # forecasts that a combiner's report covers
 
 
-class Kind(ABC):
+class LearnerKind(ABC):
     """A call that raises `InputError` has changed nothing."""
 
     asked_for: ClassVar[str]
@@ -41,7 +41,7 @@ class Kind(ABC):
         learner.report(path, title)
 
 
-class Combiners(Kind):
+class Combiners(LearnerKind):
     asked_for, settings, question, answer = (
         "forecasts",
         messages.CombinerSettings,
@@ -69,7 +69,7 @@ class Combiners(Kind):
         learner.ledger.report(path, title)
 
 
-class Sellers(Kind):
+class Sellers(LearnerKind):
     asked_for, settings, question, answer = "offers", messages.SellerSettings, messages.Question, messages.Offered
     example: ClassVar[Json] = {}
 
@@ -92,7 +92,7 @@ class Sellers(Kind):
             raise InputError(f"This seller's outcome is {wanted}, or null if it will never be known.")
 
 
-class Calibrators(Kind):
+class Calibrators(LearnerKind):
     asked_for, settings = "forecasts", messages.CalibratorSettings
     question, answer = messages.Probability, messages.Calibrated
     example: ClassVar[Json] = {"probability": 0.5}
@@ -104,4 +104,4 @@ class Calibrators(Kind):
         return {"probability": learner.predict(key=ticket, **question)}
 
 
-KINDS: dict[str, Kind] = {"combiners": Combiners(), "sellers": Sellers(), "calibrators": Calibrators()}
+KINDS: dict[str, LearnerKind] = {"combiners": Combiners(), "sellers": Sellers(), "calibrators": Calibrators()}

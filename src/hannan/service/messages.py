@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from hannan.forecast.roster import MOST_HORIZONS
 from hannan.forecast.setup import LARGEST_VALUE
+from hannan.forecast.slots import MOST_HORIZONS
 from hannan.pricing.terms import LARGEST as LARGEST_PRICE
 
 MOST_BODY_BYTES = 2**20

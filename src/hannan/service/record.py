@@ -10,9 +10,9 @@ from secrets import token_hex
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hannan.api.load import load
 from hannan.errors import InputError
-from hannan.service.kinds import Json, Kind
+from hannan.loading import load
+from hannan.service.kinds import Json, LearnerKind
 from hannan.service.messages import MOST_OPEN_TICKETS, Outcome, Refusal
 
 STEPS_REMEMBERED = 200_000  # a closed ticket is kept for this many more events, to recognise retries
@@ -30,7 +30,7 @@ def snapshot_of(learner: Any) -> bytes:
 class Record:
     """The learner in memory is always the snapshot with the events applied, unless `is_stale`."""
 
-    def __init__(self, sql: sqlite3.Connection, kind: Kind, number: int) -> None:
+    def __init__(self, sql: sqlite3.Connection, kind: LearnerKind, number: int) -> None:
         self._sql, self._kind, self._id, self._unsaved, self.is_stale = sql, kind, number, 0, False
         query = "select settings, counts, snapshot from learners where id = ?"
         settings, counts, snapshot = sql.execute(query, [number]).fetchone()

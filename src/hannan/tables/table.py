@@ -17,6 +17,7 @@ from hannan.tables import times
 from hannan.tables.columns import BadCell, Column, Rows, Text, as_text
 from hannan.tables.numbers import INFINITE, decimal_mark, mostly_numbers, parse_numbers
 from hannan.tables.times import Moments
+from hannan.text import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,7 @@ class Table:
             return matches[0]
         close = matches or get_close_matches(name, self.columns)
         hint = f"Did you mean {' or '.join(map(repr, close))}? " if close else ""
-        names = [repr(column) for column in self.columns]
-        listing = ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
-        raise InputError(f"{self.source} has no column {name!r}. {hint}Its columns are {listing}.")
+        raise InputError(f"{self.source} has no column {name!r}. {hint}Its columns are {quoted(self.columns, 20)}.")
 
     def where(self, row: int, column: str | None = None) -> str:
         """A cell's place, for messages: "load.csv, row 17, column 'gbm'"."""

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.forecast.tally import Tally
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import method
 from hannan.numerics.vector import total
 from hannan.rules import Bound, MLPoly
+from hannan.rules.buffered import BufferedRule
 
 MARGIN = 5.0
 
@@ -22,13 +22,15 @@ class Guard(NamedTuple):
     sleeps here while it is screened, and whatever it gained in those rows is added to its bound.
     """
 
-    tally: Tally
+    tally: BufferedRule
     margins: Floats
     forgone: Floats
 
     @staticmethod
     def start(slots: int, pools: int, experts: int) -> "Guard":
-        return Guard(Tally.start(MLPoly(), slots, experts), np.zeros((slots, experts)), np.zeros((pools, experts)))
+        return Guard(
+            BufferedRule.start(MLPoly(), slots, experts), np.zeros((slots, experts)), np.zeros((pools, experts))
+        )
 
     @method
     def objects(self, slot: int, awake: Floats, weights: Floats) -> bool:

@@ -13,7 +13,6 @@ from hannan.forecast.auto.ridge import FEATURES, Ridge
 from hannan.forecast.auto.screens import Trust, bounds_of_sense, screen, tame, usual_reach
 from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED, Cells, Sizes
 from hannan.forecast.setup import Setup
-from hannan.forecast.tally import Tally
 from hannan.losses import (
     Absolute,
     Loss,
@@ -32,6 +31,7 @@ from hannan.numerics.machine import larger, smaller, unsigned, window
 from hannan.numerics.median import middle
 from hannan.numerics.vector import HUGE, TIE, gap, mix, total, wake, weighted_mean
 from hannan.rules import Likelihood, MLEwa, MLPoly
+from hannan.rules.buffered import BufferedRule
 
 _MIXES = 5
 _CANDIDATES = _MIXES + 2  # with the mean and the median
@@ -57,20 +57,20 @@ _OF_BLEND, _OF_MEAN, _OF_MEDIAN, _OVERRIDDEN, _LOWER, _UPPER = range(6)  # along
 class Mixes(NamedTuple):
     """Two that seek the best convex mix, and three that seek the best expert, over short and long memories."""
 
-    lane: Tally
-    series: Tally
-    pool_leader: Tally
-    series_leader: Tally
-    recent_leader: Tally
+    pool_horizon: BufferedRule
+    series: BufferedRule
+    pool_leader: BufferedRule
+    series_leader: BufferedRule
+    recent_leader: BufferedRule
 
     @staticmethod
     def start(sizes: Sizes) -> "Mixes":
         return Mixes(
-            Tally.start(MLPoly(), sizes.lanes, sizes.experts),
-            Tally.start(MLPoly(discount=0.99), sizes.series, sizes.experts),
-            Tally.start(Likelihood(2.0, discount=0.98), sizes.pools, sizes.experts),
-            Tally.start(Likelihood(0.5, discount=0.98), sizes.series, sizes.experts),
-            Tally.start(Likelihood(2.0, discount=0.8), sizes.series, sizes.experts),
+            BufferedRule.start(MLPoly(), sizes.pool_horizons, sizes.experts),
+            BufferedRule.start(MLPoly(discount=0.99), sizes.series, sizes.experts),
+            BufferedRule.start(Likelihood(2.0, discount=0.98), sizes.pools, sizes.experts),
+            BufferedRule.start(Likelihood(0.5, discount=0.98), sizes.series, sizes.experts),
+            BufferedRule.start(Likelihood(2.0, discount=0.8), sizes.series, sizes.experts),
         )
 
 
@@ -85,10 +85,10 @@ class Auto(NamedTuple):
     high: float
     cells: Cells
     mixes: Mixes
-    blend: Tally
+    blend: BufferedRule
     own_ridge: Ridge
     pool_ridge: Ridge
-    top: Tally
+    top: BufferedRule
     trust: Trust
     guard: Guard
     cell_history: NDArray[Any]
@@ -107,10 +107,10 @@ class Auto(NamedTuple):
             high=setup.high,
             cells=cells,
             mixes=Mixes.start(sizes),
-            blend=Tally.start(MLEwa(), sizes.pools, _CANDIDATES),
+            blend=BufferedRule.start(MLEwa(), sizes.pools, _CANDIDATES),
             own_ridge=Ridge.start(1.0, 20.0, sizes.cells),
             pool_ridge=Ridge.start(0.9, 5.0, sizes.pools),
-            top=Tally.start(MLEwa(0.5, discount=0.998), sizes.pools, _FINALISTS),
+            top=BufferedRule.start(MLEwa(0.5, discount=0.998), sizes.pools, _FINALISTS),
             trust=Trust.start(sizes.pools, sizes.experts),
             guard=Guard.start(sizes.cells, sizes.pools, sizes.experts),
             cell_history=np.zeros(sizes.cells, history.CELL),
@@ -125,7 +125,7 @@ class Auto(NamedTuple):
 
     def predict(self, cell: int, row: Floats, ticket: Floats) -> tuple[float, int]:
         n, scratch = row.size, self.scratch
-        own_slot, series_slot, lane, pool_slot = _slots(self.cells, self.shared, cell)
+        own_slot, series_slot, pool_horizon, pool_slot = _slots(self.cells, self.shared, cell)
         own, series = self.cell_history[cell], self.series_history[self.cells.series[cell]]
         pool = self.pool_history[pool_slot]
         close_cell(own)
@@ -149,16 +149,16 @@ class Auto(NamedTuple):
         wake(kept, awake, -HUGE, HUGE)
 
         mixes, candidates = self.mixes, window(ticket, _AT_CANDIDATES, _CANDIDATES)
-        candidates[0] = mixes.lane.vote(lane, kept, awake, window(scratch[0], 0, n))
-        candidates[1] = mixes.series.vote(series_slot, kept, awake, window(scratch[1], 0, n))
-        candidates[2] = mixes.pool_leader.vote(pool_slot, kept, awake, window(scratch[2], 0, n))
-        candidates[3] = mixes.series_leader.vote(series_slot, kept, awake, window(scratch[3], 0, n))
-        candidates[4] = mixes.recent_leader.vote(series_slot, kept, awake, window(scratch[4], 0, n))
+        candidates[0] = mixes.pool_horizon.predict(pool_horizon, kept, awake, window(scratch[0], 0, n))
+        candidates[1] = mixes.series.predict(series_slot, kept, awake, window(scratch[1], 0, n))
+        candidates[2] = mixes.pool_leader.predict(pool_slot, kept, awake, window(scratch[2], 0, n))
+        candidates[3] = mixes.series_leader.predict(series_slot, kept, awake, window(scratch[3], 0, n))
+        candidates[4] = mixes.recent_leader.predict(series_slot, kept, awake, window(scratch[4], 0, n))
         candidates[5], candidates[6] = mean, mean if self.shared else ticket[_MEDIAN]
         ready = window(scratch[_READY], 0, _CANDIDATES)  # a mix that has learned nothing yet has no vote
-        ready[0] = mixes.lane.rule.peak[lane] > 0  # type: ignore[attr-defined]
+        ready[0] = mixes.pool_horizon.rule.peak[pool_horizon] > 0  # type: ignore[attr-defined]
         ready[1] = ready[3] = ready[4] = mixes.series.rule.peak[series_slot] > 0  # type: ignore[attr-defined]
-        blend = self.blend.vote(pool_slot, candidates, ready, window(scratch[_BLEND_WEIGHTS], 0, _CANDIDATES))
+        blend = self.blend.predict(pool_slot, candidates, ready, window(scratch[_BLEND_WEIGHTS], 0, _CANDIDATES))
 
         finalists, features = window(ticket, _AT_FINALISTS, _FINALISTS), window(ticket, _AT_FEATURES, FEATURES)
         _describe(blend, own, series, pool, ticket)
@@ -168,7 +168,7 @@ class Auto(NamedTuple):
         finalists[0] = blend
         finalists[1] = smaller(larger(blend + self.own_ridge.estimate(cell, features), floor), ceiling)
         finalists[2] = smaller(larger(blend + self.pool_ridge.estimate(pool_slot, features), floor), ceiling)
-        top = self.top.vote(
+        top = self.top.predict(
             pool_slot, finalists, window(scratch[_ONES], 0, _FINALISTS), window(scratch[_TOP_WEIGHTS], 0, _FINALISTS)
         )
 
@@ -222,7 +222,7 @@ class Auto(NamedTuple):
                 weights[i] += share * scratch[k, i]
 
     def observe(self, cell: int, row: Floats, outcome: float, ticket: Floats) -> int:
-        own_slot, series_slot, lane, pool_slot = _slots(self.cells, self.shared, cell)
+        own_slot, series_slot, pool_horizon, pool_slot = _slots(self.cells, self.shared, cell)
         own, series = self.cell_history[cell], self.series_history[self.cells.series[cell]]
         pool, loss = self.pool_history[pool_slot], at_level(self.loss, self.cells.level[cell])
         kept, excess = window(self.scratch[_KEPT], 0, row.size), window(self.scratch[_WORK], 0, row.size)
@@ -255,7 +255,7 @@ class Auto(NamedTuple):
 
         mixes, candidates = self.mixes, window(ticket, _AT_CANDIDATES, _CANDIDATES)
         finalists, features = window(ticket, _AT_FINALISTS, _FINALISTS), window(ticket, _AT_FEATURES, FEATURES)
-        mixes.lane.add_tangent(lane, kept, candidates[0], say * tangent_at(loss, candidates[0], y))
+        mixes.pool_horizon.add_tangent(pool_horizon, kept, candidates[0], say * tangent_at(loss, candidates[0], y))
         series_say = say if self.shared else own_say
         mixes.series.add_tangent(series_slot, kept, candidates[1], series_say * tangent_at(loss, candidates[1], y))
         incurred = excess_costs(loss, kept, blend, y, excess) * (1 + lag)  # late errors overlap, and so tell less
@@ -297,11 +297,11 @@ class Auto(NamedTuple):
 
 @inline
 def _slots(cells: Cells, shared: bool, cell: int) -> tuple[int, int, int, int]:
-    """Whose weights a cell uses, as itself, as its series, as its lane and as its pool."""
+    """Whose weights a cell uses, as itself, as its series, as its pool_horizon and as its pool."""
     pool = unsigned(cells.pool[cell])
     if shared:
         return pool, pool, pool, pool
-    return unsigned(cell), unsigned(cells.series[cell]), unsigned(cells.lane[cell]), pool
+    return unsigned(cell), unsigned(cells.series[cell]), unsigned(cells.pool_horizon[cell]), pool
 
 
 @inline

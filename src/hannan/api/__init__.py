@@ -1,1 +1,0 @@
-"""What `hannan` itself exports."""

@@ -1,0 +1,1 @@
+"""`calibrate`, `Calibrator` and their results."""

@@ -1,0 +1,1 @@
+"""A calibrator's summary and page."""

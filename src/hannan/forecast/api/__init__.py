@@ -1,0 +1,1 @@
+"""`combine`, `Combiner` and their results."""

@@ -1,0 +1,153 @@
+"""`combine` on a Dask frame: each pool goes whole to one task, which runs the ordinary `combine` on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import dask
+import numpy as np
+import pandas as pd
+from dask.dataframe.utils import meta_nonempty
+
+from hannan.errors import InputError
+from hannan.forecast.api.combine import combine_table
+from hannan.forecast.api.result import Result, interval_names
+from hannan.forecast.drive import on_one_core
+from hannan.forecast.intake import Options, Roles
+from hannan.forecast.intake.roles import find_roles
+from hannan.forecast.intake.wide import cast_columns
+from hannan.forecast.scores import score_of
+from hannan.forecast.setup import Setup
+from hannan.tables import Text, from_frame
+from hannan.tables.names import ISSUES, KNOWN, SERIES, TIMES, split
+from hannan.tables.unclaimed import Unclaimed
+from hannan.text import quoted
+
+_SPREAD = 4  # tasks for each of the input's partitions, so that large pools seldom land in the same one
+_BASELINES = ("combined", "mean", "median")
+
+
+class LazyResult:
+    """Dask collections. Rows come pool by pool, under the index that they had."""
+
+    def __init__(self, frame: Any, options: Options, outcomes: Any, state: Any) -> None:
+        if outcomes is not None or state is not None:
+            raise InputError("A Dask frame takes no state or second table. Merge the outcomes in as a column.")
+        if options.pool is None:
+            raise InputError(
+                "A Dask frame needs pool=COLUMN. Series learn from each other only within a pool, and each pool runs "
+                "whole on one worker. Choose groups that each fit in memory, such as a region; or the series column, "
+                "for each series to learn alone; or, to share across all of them, pass frame.compute()."
+            )
+        self._frame, self._plan = frame, _Plan.of(frame._meta, options)
+        self.experts = self._plan.experts
+
+    @cached_property
+    def table(self) -> Any:
+        """The keys, the target, the forecast and any intervals."""
+        roles, setup = self._plan.roles, self._plan.setup
+        keys = [name for name in self._frame.columns if name in (*roles.keys, roles.target)]
+        ends = [name for coverage in setup.intervals for name in interval_names(coverage)]
+        return self._columns(keys, ["forecast", *ends], _forecasts)
+
+    @property
+    def forecast(self) -> Any:
+        return self.table["forecast"]
+
+    @cached_property
+    def weights(self) -> Any:
+        """The keys, each expert's weight, and the correction."""
+        keys = [name for name in self._frame.columns if name in self._plan.roles.keys]
+        return self._columns(keys, [*self.experts, "correction"], _weights)
+
+    @cached_property
+    def scores(self) -> Any:
+        """A delayed dict of the combination's score, the mean's and the median's."""
+        totals = [dask.delayed(_totals)(part, self._plan) for part in self._pools.to_delayed()]
+        return dask.delayed(_scores)(totals, self._plan)
+
+    @property
+    def score(self) -> Any:
+        return self.scores["combined"]
+
+    def __repr__(self) -> str:
+        return f"<LazyResult of {len(self.experts)} experts, by {self._plan.roles.pool}: compute its table or scores>"
+
+    @cached_property
+    def _pools(self) -> Any:
+        return self._frame.shuffle(self._plan.roles.pool, npartitions=_SPREAD * self._frame.npartitions)
+
+    def _columns(self, keys: list[str], made: list[str], pick: Callable[[Result], list[Any]]) -> Any:
+        if clash := set(keys) & set(made):
+            raise InputError(f"The result has a column {clash.pop()!r} of its own. Rename yours.")
+        blank = self._frame._meta[keys].assign(**dict.fromkeys(made, 0.0))
+        return self._pools.map_partitions(_run_part, self._plan, keys, made, pick, meta=blank)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What the columns are, judged by their names and types alone, so that no row is read until it is computed."""
+
+    options: Options
+    setup: Setup
+    roles: Roles
+    experts: list[str]
+
+    @classmethod
+    def of(cls, blank: Any, options: Options) -> "_Plan":
+        table = from_frame(meta_nonempty(blank))
+        free = Unclaimed(table, [options.pool])
+        moments = {*free.named(TIMES | ISSUES | KNOWN), *split(options.time)[:1], options.issued, options.known}
+        texts = [name for name, column in table.columns.items() if name in moments and isinstance(column, Text)]
+        table = replace(table, columns=table.columns | dict.fromkeys(texts, Text.of(["2000-01-01"] * len(table))))
+        roles = find_roles(table, replace(options, by=free.named(SERIES) if options.by is None else options.by))
+        if roles.time is None:
+            raise InputError("A Dask frame needs time=COLUMN, because moving rows between workers loses their order.")
+        if roles.model:
+            raise InputError("A Dask frame needs a column for each model, not a row for each.")
+        return cls(
+            options, options.setup(roles.level is not None), roles, cast_columns(table, roles, options, False).experts
+        )
+
+    def run(self, part: Any, keep_weights: bool = False) -> Result:
+        try:
+            with on_one_core():
+                result = combine_table(part, None, self.options, keep_weights=keep_weights)
+        except InputError as error:
+            pools = quoted(map(str, part[self.roles.pool].unique()), 5)
+            raise InputError(f"Among the rows whose {self.roles.pool} is {pools}, taken alone: {error}") from None
+        assert result.layout
+        found = result.layout.roles.as_options() | {"experts": result.experts}
+        for name, planned in (self.roles.as_options() | {"experts": self.experts}).items():
+            if found[name] != planned:
+                raise InputError(f"Some rows suggest {name}={found[name]!r}. All tasks must agree, so state {name}=.")
+        return result
+
+
+def _run_part(part: Any, plan: _Plan, keys: list[str], made: list[str], pick: Callable[[Result], list[Any]]) -> Any:
+    values = pick(plan.run(part, pick is _weights)) if len(part) else [0.0] * len(made)
+    return pd.concat([part[keys], pd.DataFrame(dict(zip(made, values, strict=True)), part.index)], axis=1)
+
+
+def _forecasts(result: Result) -> list[Any]:
+    return [result.forecast.to_numpy(), *(end.to_numpy() for ends in result.intervals.values() for end in ends)]
+
+
+def _weights(result: Result) -> list[Any]:
+    return [*result.run.weights.T, result.run.correction]
+
+
+def _totals(part: Any, plan: _Plan) -> list[float]:
+    """How many cases are scored, then the summed loss of each of `_BASELINES`."""
+    if not len(part):
+        return [0.0] * (1 + len(_BASELINES))
+    scores = plan.run(part).run.scores
+    with on_one_core():
+        forecasts = scores.forecast, scores.baselines.mean, scores.baselines.median
+    return [scores.cases, *(scores.costs(forecast).sum() for forecast in forecasts)]
+
+
+def _scores(totals: list[list[float]], plan: _Plan) -> dict[str, float]:
+    cases, *losses = np.sum(totals, 0)
+    return dict(zip(_BASELINES, score_of(plan.setup.loss, losses, cases).tolist(), strict=True))

@@ -1,0 +1,43 @@
+"""Everything that a saved combiner has issued."""
+
+from pathlib import Path
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.forecast.api.result import Result
+from hannan.forecast.intake import Options
+from hannan.forecast.state.entries import Entries, join, take
+from hannan.forecast.state.saved import Saved, open_saved
+from hannan.forecast.state.view import ledger_layout, recorded_run
+from hannan.numerics.arrays import last_rows, rank
+from hannan.online.results import joined
+from hannan.storage.store import open_store
+from hannan.tables import Column
+
+
+def read_ledger(path: Path, options: Options) -> tuple[Result, dict[str, Column]]:
+    """The forecasts that stand, as a result; and for export all of them, with the experts and those replaced."""
+    with open_store(path) as store:
+        saved = open_saved(store, options)
+        if not len(saved.ledger):
+            raise InputError(f"{path} has issued no forecast yet.")
+        with store.decoding():
+            entries = join(saved.ledger.read())
+            if saved.head.get("forgotten"):
+                saved.load_engine()
+            everything = _result(saved, entries)
+    standing = _result(saved, take(entries, ~entries["replaced"])) if entries["replaced"].any() else everything
+    return standing, joined(
+        everything.forecast_columns(with_experts=True), {"replaced": entries["replaced"].astype(np.int64)}
+    )
+
+
+def _result(saved: Saved, entries: Entries) -> Result:
+    weights_now = None
+    if saved.head.get("forgotten"):  # otherwise a replay of the ledger finds them
+        cells = saved.engine.locate(saved.labels.panel_of(entries))[1]
+        latest = last_rows(rank(cells))
+        weights_now = saved.engine.average_weights(entries["experts"][latest], cells[latest])
+    run = recorded_run(saved, entries, weights_now)
+    return Result(entries["forecast"], lambda: run, ledger_layout(saved, entries, run.panel))

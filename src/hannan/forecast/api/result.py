@@ -1,0 +1,211 @@
+"""What `combine` returns."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from hannan.files import write_table
+from hannan.forecast.combination import Combination
+from hannan.forecast.intake import Layout
+from hannan.forecast.report.facts import details
+from hannan.forecast.report.summary import summarise
+from hannan.numerics.arrays import Floats
+from hannan.online.results import joined, table_like, without_nan
+from hannan.tables import Column
+
+
+class Result:
+    """Combined forecasts, in the order of the input's rows. Whatever is costly is computed when first asked for.
+
+    Columns and tables are of the kind that went in. For arrays and files they are arrays, and dicts of arrays.
+    """
+
+    def __init__(
+        self,
+        forecast: Floats,
+        run: Callable[[], Combination],
+        layout: Layout | None = None,
+        like: Any = None,
+        classes: int = 0,
+        state: dict[str, Any] | None = None,
+        ledger: "Callable[[], Result] | None" = None,
+    ) -> None:
+        self._forecast, self._start, self._like, self._classes = forecast, run, like, classes
+        self._ledger = ledger
+        self.state = state
+        """With `state=`, what this run changed, and how the whole ledger scores."""
+        self.layout = layout
+        """What each column of the table was taken for."""
+
+    @cached_property
+    def run(self) -> Combination:
+        """The same on arrays, with more detail."""
+        return self._start()
+
+    @property
+    def experts(self) -> list[str]:
+        return self.run.panel.names
+
+    @cached_property
+    def forecast(self) -> Any:
+        return self._column("forecast", self._forecast)
+
+    @cached_property
+    def table(self) -> Any:
+        """The rows that `--out` writes: the keys, the target, the forecast and any intervals."""
+        return self._frame(self.forecast_columns())
+
+    @cached_property
+    def weights(self) -> Any:
+        """A column for each expert. Each forecast is Σ weight × expert + `correction`."""
+        if self._like is None:
+            return self._shaped(self.run.weights)
+        return self._frame(dict(zip(self.experts, self.run.weights.T, strict=True)))
+
+    @cached_property
+    def correction(self) -> Any:
+        return self._column("correction", self.run.correction)
+
+    @property
+    def intervals(self) -> dict[float, tuple[Any, Any]]:
+        """For each coverage, its lower and its upper column."""
+        pairs = self._interval_columns().items()
+        return {coverage: tuple(self._column(*end) for end in ends.items()) for coverage, ends in pairs}
+
+    @property
+    def current_weights(self) -> dict[str, float]:
+        """The weights once every outcome is learned, averaged over series and horizons."""
+        return dict(zip(self.experts, self.run.current_weights.tolist(), strict=True))
+
+    @property
+    def score(self) -> float:
+        """RMSE for square loss, and otherwise the mean loss; NaN if no forecast has its outcome yet."""
+        return self.run.scores.combined
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The score, beside those of the mean, the median, and the best expert and fixed mix in hindsight."""
+        scores = self.run.scores
+        baselines = {"best_expert": float(scores.experts.min()), "best_mix": scores.best_mix}
+        return {"combined": scores.combined, "mean": scores.mean, "median": scores.median, **baselines}
+
+    @property
+    def expert_scores(self) -> dict[str, float]:
+        """Where an expert sleeps the mean stands in, so that all are scored on the same rows."""
+        return dict(zip(self.experts, self.run.scores.experts.tolist(), strict=True))
+
+    @property
+    def regret(self) -> float:
+        """Our summed loss less the best expert's, over the rows where that expert is awake."""
+        return self.run.scores.regret
+
+    @property
+    def bound(self) -> float | None:
+        """What a theorem allows `regret` to be on this run; None if none covers it, and `bound_reason` says why."""
+        return self.run.bound.value
+
+    @property
+    def bound_reason(self) -> str | None:
+        return self.run.bound.reason or None
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        run, baselines = self.run, self.scores
+        facts = {
+            "rows": len(run.panel),
+            "scored": run.scores.cases,
+            "experts": self.experts,
+            "loss": run.setup.loss_name,
+            "rule": run.setup.rule_name,
+            "score": baselines.pop("combined"),
+            "baselines": baselines,
+            "expert_scores": self.expert_scores,
+            "regret": self.regret,
+            "bound": self.bound,
+            "bound_reason": self.bound_reason,
+            "weights": self.current_weights,
+            **details(run, self.layout),
+            **({"state": self.state} if self.state else {}),
+        }
+        return without_nan(facts)  # type: ignore[no-any-return]
+
+    @property
+    def submission(self) -> Any:
+        """For a forecast hub, the latest round in the hub's own columns; otherwise None."""
+        hub = self.layout and self.layout.submission
+        return self._frame(hub.columns(self._forecast)) if hub else None
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Write one offline HTML page. With a state, it covers the whole ledger."""
+        from hannan.forecast.report.page import write_report
+
+        whole = self._ledger() if self._ledger else self
+        write_report(whole.run, whole.layout, Path(path), title)
+
+    def plot(self, series: str | None = None) -> Any:
+        """One series' forecasts and weights over time, as a Bokeh layout that a notebook shows."""
+        from hannan.forecast.report.page import plot
+
+        return plot(self.run, self.layout, series)
+
+    def write(self, out: Path | None = None, weights: Path | None = None, report: Path | None = None) -> None:
+        """Write what the options of these names do."""
+        hub = self.layout and self.layout.submission
+        if out:
+            write_table(Path(out), hub.columns(self._forecast) if hub else self.forecast_columns())
+        if weights:
+            write_table(Path(weights), self.weight_columns())
+        if report:
+            self.report(report)
+
+    def __repr__(self) -> str:
+        return summarise(self.run, self.layout)
+
+    def _repr_html_(self) -> str:
+        from hannan.forecast.report.notebook import notebook_html
+
+        return notebook_html(self.run, self.layout)
+
+    def forecast_columns(self, with_experts: bool = False) -> dict[str, Column]:
+        experts = dict(zip(self.experts, self.run.panel.experts.T, strict=True)) if with_experts else {}
+        ends = {name: end for ends in self._interval_columns().values() for name, end in ends.items()}
+        return joined(joined(self._keys(), experts), {"forecast": self._forecast, **ends})
+
+    def weight_columns(self) -> dict[str, Column]:
+        """What `--weights` writes: the keys, each expert's weight, and the correction."""
+        keys = {
+            name: column for name, column in self._keys().items() if self.layout and name != self.layout.roles.target
+        }
+        weights = dict(zip(self.experts, self.run.weights.T, strict=True))
+        return joined(joined(keys, weights), {"correction": self.run.correction})
+
+    def _keys(self) -> dict[str, Column]:
+        return self.layout.keys if self.layout else {"y": self.run.panel.outcomes}
+
+    def _interval_columns(self) -> dict[float, dict[str, Floats]]:
+        ends, coverages = self.run.issued.ends, self.run.setup.intervals
+        middle = len(coverages)
+        return {
+            coverage: dict(zip(interval_names(coverage), (ends[:, middle - 1 - k], ends[:, middle + k]), strict=True))
+            for k, coverage in enumerate(coverages)
+        }
+
+    def _column(self, name: str, values: Floats) -> Any:
+        return self._shaped(values) if self._like is None else self._frame({name: values})[name]
+
+    def _frame(self, columns: dict[str, Any]) -> Any:
+        return table_like(self._like, columns, self._same_rows)
+
+    @property
+    def _same_rows(self) -> bool:
+        return self.layout is not None and self.layout.same_rows
+
+    def _shaped(self, values: Floats) -> Floats:
+        """Arrays of classes come back with an axis for them."""
+        return values.reshape(-1, self._classes, *values.shape[1:]) if self._classes else values
+
+
+def interval_names(coverage: float) -> list[str]:
+    return [f"forecast-{end}-{100 * coverage:.10g}" for end in ("lo", "hi")]

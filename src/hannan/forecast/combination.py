@@ -1,0 +1,110 @@
+"""The forecasts for a panel, and everything that follows from them, each computed when first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hannan.forecast.drive import Progress
+from hannan.forecast.engine import Engine, Issued, Pass
+from hannan.forecast.guarantee import guarantee
+from hannan.forecast.model import EXPERT_SCREENED
+from hannan.forecast.panel import Panel
+from hannan.forecast.scores import Scores
+from hannan.forecast.setup import Setup
+from hannan.numerics.arrays import Codes, Floats, Integers
+from hannan.rules import Bound
+
+
+class Combination:
+    def __init__(
+        self, setup: Setup, panel: Panel, progress: Progress | None = None, keep_weights: bool = False
+    ) -> None:
+        self.setup, self.panel = setup, panel
+        self._progress, self._keep_weights = progress, keep_weights
+
+    @cached_property
+    def _pass(self) -> tuple[Engine, Pass]:
+        engine = Engine(self.setup)
+        return engine, engine.run(self.panel, keep_weights=self._keep_weights, progress=self._progress)
+
+    @cached_property
+    def _concluded(self) -> tuple[Engine, Pass, Floats]:
+        engine, finished = self._pass
+        return engine, finished, engine.conclude(finished)
+
+    @cached_property
+    def issued(self) -> Issued:
+        return self._pass[1].issued
+
+    @cached_property
+    def horizon(self) -> Codes:
+        """Each row's place among the times forecast with it, from 0."""
+        return self._pass[1].schedule.horizon
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Keeping these doubles the time and the memory, so they take a second pass unless asked for at the start."""
+        if len(self.issued.weights):
+            return self.issued.weights
+        return Engine(self.setup).run(self.panel, keep_weights=True).issued.weights
+
+    @cached_property
+    def correction(self) -> Floats:
+        """The forecast less Σ weight × expert."""
+        mixed = np.einsum("ij,ij->i", self.weights, np.nan_to_num(self.panel.experts))
+        correction: Floats = self.issued.forecast - mixed
+        return np.where(np.abs(correction) <= 1e-13 * np.abs(mixed), 0.0, correction)
+
+    @cached_property
+    def current_weights(self) -> Floats:
+        """Once every outcome is learned: the weights for the latest row of each series and horizon, averaged."""
+        return self._concluded[2]
+
+    @cached_property
+    def scores(self) -> Scores:
+        return Scores(self.setup, self.panel, self.issued.forecast)
+
+    @cached_property
+    def bound(self) -> Bound:
+        engine, finished, _ = self._concluded
+        return guarantee(engine, finished, self.scores)
+
+    @cached_property
+    def flags(self) -> NDArray[np.uint8]:
+        """What was screened in each row, the last rows' outcomes included."""
+        _ = self.current_weights
+        return self.issued.flags
+
+    @cached_property
+    def screened_experts(self) -> list[str]:
+        """In rows flagged as screened, the experts farthest from the median, the most frequent first."""
+        experts = self.panel.experts[np.flatnonzero(self.issued.flags & EXPERT_SCREENED)]
+        if not experts.size:
+            return []
+        forecast = self.issued.forecast[(self.issued.flags & EXPERT_SCREENED) > 0]
+        centre = np.nanmedian(np.column_stack([experts, forecast]), 1, keepdims=True)
+        times = np.bincount(np.nanargmax(np.abs(experts - centre), 1))
+        return [self.panel.names[i] for i in np.argsort(-times, kind="stable") if times[i]]
+
+    @cached_property
+    def upcoming(self) -> Integers:
+        """The rows that have a forecast, and lie beyond the last outcome of their series, earliest first."""
+        panel, time = self.panel, self.panel.clock.time
+        unsettled = np.isnan(panel.outcomes)
+        rows = np.flatnonzero(unsettled & ~np.isnan(self.issued.forecast))
+        if rows.size:
+            last = np.full(panel.series.labels.size, -np.inf)
+            np.maximum.at(last, panel.series.codes, np.where(unsettled, -np.inf, time))
+            rows = rows[time[rows] > last[panel.series.codes[rows]]]
+        return rows[np.argsort(time[rows], kind="stable")]
+
+
+class RecordedCombination(Combination):
+    """Forecasts as a ledger has them. If they are not those of one unbroken run, `no_bound` says why not."""
+
+    def __init__(self, setup: Setup, panel: Panel, issued: Issued, weights_now: Floats | None, no_bound: str) -> None:
+        super().__init__(setup, panel)
+        bound = Bound(None, no_bound) if no_bound else None
+        known = {"issued": issued, "horizon": panel.horizon, "current_weights": weights_now, "bound": bound}
+        vars(self).update({name: value for name, value in known.items() if value is not None})

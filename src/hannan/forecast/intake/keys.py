@@ -1,0 +1,39 @@
+"""Key columns: series, pools and levels."""
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.forecast.panel import join_key, no_key
+from hannan.forecast.setup import Setup
+from hannan.numerics.arrays import Integers, last_rows, rank_rows
+from hannan.tables import Table, Text
+from hannan.tables.clock import require_filled
+from hannan.tables.columns import as_text
+
+
+def read_keys(table: Table, *names: str | None) -> Text:
+    """Several key columns as one."""
+    columns = {name: table.keys(name) for name in names if name is not None}
+    for name, column in columns.items():
+        require_filled(table, name, column.codes < 0)
+    if len(columns) <= 1:
+        return next(iter(columns.values()), no_key(len(table)))
+    codes = rank_rows(*(column.codes for column in columns.values()))
+    rows = last_rows(codes)
+    parts = (column.labels[column.codes[rows]] for column in columns.values())
+    return Text(codes, np.array(list(map(join_key, zip(*parts, strict=True))), object))
+
+
+def read_levels(table: Table, name: str | None, setup: Setup) -> Text:
+    if name is None or setup.kind == "classes":
+        return read_keys(table, name)
+    levels = table.numbers(name).round(9)  # 0.15 and 0.15000000000000002 are one level
+    if (bad := ~((levels > 0) & (levels < 1))).any():
+        raise InputError(f"{table.where(int(bad.argmax()), name)}: a quantile level lies between 0 and 1, as 0.9 does.")
+    return as_text(levels)
+
+
+def recode(keys: Text, other: Text) -> Integers:
+    """The code that each row of `keys` has in `other`, or -1."""
+    code_of = {label: code for code, label in enumerate(other.labels)}
+    return keys.spread(np.array([code_of.get(label, -1) for label in keys.labels], np.int64), -1)

@@ -1,0 +1,70 @@
+"""The options of `combine`, as the user gave them. `None` means not stated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from hannan.forecast.setup import Coverages, Setup
+from hannan.losses import Loss
+from hannan.rules import Rule
+from hannan.schedule.timing import Block, Delay, Timing
+from hannan.tables.names import Names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    target: str | None = None
+    time: str | None = None
+    by: Names = None
+    pool: str | None = None
+    level: str | None = None
+    experts: Names = None
+    ignore: Names = None
+    compare: Names = None
+    model: str | None = None
+    value: str | None = None
+    issued: str | None = None
+    known: str | None = None
+    as_of: str | date | np.datetime64 | float | None = None
+    dayfirst: bool | None = None
+    block: Block = None
+    delay: Delay = None
+    loss: str | Loss | None = None
+    rule: str | Rule | None = None
+    gradient: bool | None = None
+    shared: bool | None = None
+    min: float | None = None
+    max: float | None = None
+    interval: Coverages = None
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Options":
+        if unknown := sorted(options.keys() - cls.names()):
+            raise TypeError(f"There is no option {unknown[0]!r}. The options are {', '.join(cls.names())}.")
+        return cls(**options)
+
+    @property
+    def key_columns(self) -> list[str]:
+        """The columns that must stay text, exactly as typed."""
+        by = [self.by, *self.by.split(",")] if isinstance(self.by, str) else self.by or []
+        return [*by, *filter(None, [self.pool, self.model])]
+
+    def setup(self, levelled: bool = False) -> Setup:
+        return Setup.parse(
+            loss=self.loss,
+            rule="auto" if self.rule is None else self.rule,
+            gradient=self.gradient is not False,
+            shared=bool(self.shared),
+            low=self.min,
+            high=self.max,
+            interval=self.interval,
+            timing=Timing.parse(self.block, self.delay),
+            levelled=levelled,
+        )

@@ -1,0 +1,165 @@
+"""A table, and perhaps a second one of outcomes, as a checked panel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.forecast.intake.checks import check_classes, check_values
+from hannan.forecast.intake.clock import read_issued, require_schedule
+from hannan.forecast.intake.hub import is_hub, read_hub
+from hannan.forecast.intake.keys import read_keys, read_levels
+from hannan.forecast.intake.layout import Intake, Layout
+from hannan.forecast.intake.long import cast_models, pivot
+from hannan.forecast.intake.non_forecasts import check_for_non_forecasts
+from hannan.forecast.intake.options import Options
+from hannan.forecast.intake.outcomes import Outcomes, describe_match, read_outcomes
+from hannan.forecast.intake.repeats import refuse_repeats
+from hannan.forecast.intake.roles import Roles, find_roles
+from hannan.forecast.intake.wide import ONLY_OUTCOMES, cast_columns, stack
+from hannan.forecast.panel import Panel
+from hannan.forecast.setup import Setup
+from hannan.numerics.arrays import Floats, Integers, as_floats, rank_rows
+from hannan.schedule import Clock
+from hannan.tables import Table, Text
+from hannan.tables.clock import read_beside, read_time, require_filled
+from hannan.tables.names import changes_with_time, could_be_key, find_all, has
+
+
+def take_in(
+    table: Table, options: Options, outcomes: Table | None = None, resuming: bool = False, for_state: bool = False
+) -> Intake:
+    """`outcomes` are matched by series and time or, if they are a lone column, by position.
+
+    When `resuming`, the options come from a saved state, and the table need not have all the columns that they name.
+    """
+    if not len(table):
+        raise InputError(f"{table.source} has no rows." + ONLY_OUTCOMES * resuming)
+    if outcomes is not None and len(outcomes.columns) == 1:
+        (table, options), outcomes = _with_target(table, options, outcomes), None
+    hub = read_hub(table, options, outcomes, resuming) if is_hub(table) else None
+    if hub:
+        table, options, outcomes = hub.table, hub.options, hub.outcomes
+    roles = find_roles(table, options, outcomes, resuming)
+    setup = options.setup(levelled=roles.level is not None)
+    cast = (cast_models if roles.model else cast_columns)(table, roles, options, resuming)
+    columns = [roles.value] if roles.value else cast.experts
+    intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
+    panel, keys, notes = intake.panel, intake.layout.keys, [*(hub.notes if hub else []), *intake.layout.notes]
+
+    def place(row: int, expert: int | None) -> str:
+        return table.where(row, roles.target if expert is None else columns[expert])
+
+    if options.experts is None and not roles.model:
+        notes += check_for_non_forecasts(table.source, roles.target, panel)
+    check_values(setup, panel.experts, panel.outcomes, place)
+    if roles.model:
+        panel, compared, rows = pivot(table, panel, roles, cast)
+        keys = {name: column[rows] for name, column in keys.items()}
+        if setup.kind == "classes":
+            check_classes(panel, lambda row, i: table.where(rows[row]) + ("" if i is None else f", {cast.experts[i]}"))
+    else:
+        compared = {name: table.numbers(name) for name in cast.compared}
+        if setup.kind == "classes":
+            check_classes(panel, place)
+        refuse_repeats(table, panel, roles.time is not None, [n for n in table.columns if n not in {*keys, *columns}])
+    if not resuming:
+        require_schedule(table, panel, roles, options)
+        if panel.clock.issued is not None and not np.ptp(panel.clock.issued):
+            notes.append("Every forecast was issued at the same moment, so none could learn from an outcome.")
+    if setup.kind != "classes" or roles.target not in keys:
+        keys[roles.target] = panel.outcomes
+    used = {*keys, *columns, roles.model, *find_all(table, options.ignore, optional=True)}
+    spare = [n for n in table.columns if n not in used and could_be_key(table, n) and not changes_with_time(table, n)]
+    layout = replace(
+        intake.layout,
+        keys=keys,
+        left_out=cast.left_out,
+        same_rows=not roles.model,
+        notes=tuple(notes),
+        compared=compared,
+        spare_keys={name: table.keys(name) for name in spare if for_state},
+        submission=hub.submission(panel, rows) if hub else None,
+    )
+    return replace(intake, panel=panel, layout=layout)
+
+
+def _read_rows(
+    table: Table, columns: list[str], roles: Roles, options: Options, setup: Setup, second: Table | None, resuming: bool
+) -> Intake:
+    """A panel with the table's own rows, and these `columns` as its experts."""
+    series, level = read_keys(table, *roles.series), read_levels(table, roles.level, setup)
+    series_levels = rank_rows(series.codes, level.codes, read_keys(table, roles.model).codes)
+    time = read_time(table, roles.time, roles.hour, options.dayfirst, setup.timing.needs_dates, series_levels)
+    values = _own_outcomes(table, roles, level, setup)
+    known = read_beside(table, roles.known, time, options.dayfirst) if roles.known else None
+    outcomes, notes = None, []
+    if second is not None:
+        outcomes = read_outcomes(second, table, roles, options, setup, series, time)
+        found = outcomes.lookup(series, time.instant)
+        if not resuming:
+            notes = describe_match(outcomes, found, series, time.instant, second.source)
+        values, known = _settle(table, roles, values, known, outcomes, found, second.source)
+    settled = ~np.isnan(values)
+    if roles.known and known is not None:
+        require_filled(table, roles.known, np.isnan(known) & settled)
+        known = np.where(np.isnan(known), np.inf, known)
+    keys = {name: column for name, column in table.columns.items() if name in (*roles.keys, roles.target)}
+    issued = None
+    if roles.issued:
+        issued, keys[roles.issued] = read_issued(table, roles, options, time, settled)
+    clock = Clock(time.instant, time.wall, issued, known)
+    panel = Panel(
+        columns, stack(table, columns), values, clock, time.dated, series, read_keys(table, roles.pool), level
+    )
+    return Intake(panel, setup, Layout(roles, keys, {}, notes=tuple(notes), zoned=time.zoned), outcomes)
+
+
+def _own_outcomes(table: Table, roles: Roles, level: Text, setup: Setup) -> Floats:
+    """For classes, the target either marks with 1 the row that happened, or names the class in every row."""
+    if roles.target not in table.columns:
+        if not (roles.model and roles.value):
+            return np.full(len(table), np.nan)
+        model = table.keys(roles.model)
+        return np.where(model.spread(model.labels == roles.target, False), table.numbers(roles.value), np.nan)
+    if setup.kind == "classes":
+        happened = table.keys(roles.target)
+        if set(happened.labels) <= set(level.labels):
+            named = happened.cells() == level.cells()
+            once_a_case = named.sum() * level.labels.size == (happened.codes >= 0).sum()
+            if once_a_case or not set(happened.labels) <= {"0", "1"}:
+                return np.where(happened.codes < 0, np.nan, named)
+    return as_floats(table.numbers(roles.target))
+
+
+def _settle(
+    table: Table, roles: Roles, own: Floats, known: Floats | None, outcomes: Outcomes, found: Integers, source: str
+) -> tuple[Floats, Floats | None]:
+    """The table's own outcomes and their arrivals, with the gaps filled from those `found` in `source`."""
+    theirs = np.append(outcomes.values, np.nan)[found]
+    if (differs := np.abs(own - theirs) > 1e-6 * np.abs(own)).any():  # a frame may hold them as float32
+        row = int(differs.argmax())
+        raise InputError(
+            f"{table.where(row, roles.target)} is {own[row]:.9g}, but {source} gives {theirs[row]:.9g}. "
+            "Correct one of them, or empty this cell."
+        )
+    if known is not None and outcomes.known is not None:
+        known = np.fmax(known, np.append(outcomes.known, np.nan)[found])
+    elif roles.known and roles.known not in table.columns and outcomes.values.size:
+        raise InputError(f"{source} has no column {roles.known!r} to say when each outcome became known. Add it.")
+    return np.where(np.isnan(own), theirs, own), known
+
+
+def _with_target(table: Table, options: Options, outcomes: Table) -> tuple[Table, Options]:
+    [(given, column)] = outcomes.columns.items()
+    if len(outcomes) != len(table):
+        raise InputError(
+            f"{outcomes.source} has {len(outcomes):,} rows, and {table.source} has {len(table):,}. "
+            "Give an outcome for each row, or a table of outcomes with their times."
+        )
+    name = options.target or given
+    if not has(table, name):
+        table = replace(table, columns=table.columns | {name: column})
+    elif not np.array_equal(table.numbers(name), outcomes.numbers(given), equal_nan=True):
+        raise InputError(f"{table.source} has its own column {name!r}, which differs from the outcomes. Drop one.")
+    return table, replace(options, target=name)

@@ -1,0 +1,1 @@
+"""A combination's summary and page."""

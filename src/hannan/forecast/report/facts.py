@@ -1,0 +1,161 @@
+"""What a run took its table to be, and what stands out in it, in words. The summary and the page share these."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hannan.forecast.combination import Combination
+from hannan.forecast.coverage import interval_scores, quantile_scores
+from hannan.forecast.intake import Layout
+from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED
+from hannan.forecast.scores import Scores
+from hannan.losses import Square
+from hannan.report.schedule import schedule_in_words
+from hannan.tables.columns import as_text
+from hannan.text import change, counted, listing, number
+
+FEWEST_ROUNDS = 30  # below this, a lead over the mean says little
+
+
+def score_name(run: Combination) -> str:
+    return "RMSE" if type(run.setup.loss) is Square else f"{run.setup.loss_name} loss"
+
+
+def reading(run: Combination, layout: Layout | None) -> dict[str, str]:
+    """What was taken as target, time, series, experts and schedule."""
+    panel, taken = run.panel, {}
+    if layout:
+        roles, time = layout.roles, panel.clock.time
+        taken["Target"] = roles.target
+        taken["Time"] = "no column, so the rows are taken in order"
+        if roles.time:
+            names, rows = [name for name in (roles.time, roles.hour) if name], np.array([time.argmin(), time.argmax()])
+            ends = map(" ".join, zip(*(as_text(layout.keys[name][rows]).cells() for name in names), strict=True))
+            taken["Time"] = f"{' and '.join(names)}, from {' to '.join(ends)}"
+        taken["Series"] = f"{panel.series.labels.size:,}, by {', '.join(roles.series)}" if roles.series else "one"
+        if roles.pool:
+            taken["Series"] += f"; {counted(panel.pool.labels.size, 'pool')}, by {roles.pool}"
+        if roles.level:
+            taken[run.setup.kind.title()] = f"{roles.level}: {listing(panel.level.labels.tolist())}"
+    taken["Experts"] = listing(panel.names)
+    if layout and layout.left_out:
+        taken["Left out"] = listing(
+            [f"{name or 'the first column'} ({why})" for name, why in layout.left_out.items()], 4
+        )
+    issued, known = (layout.roles.issued, layout.roles.known) if layout else (None, None)
+    stated = schedule_in_words(run.setup.timing, known, issued, int(run.horizon.max()) + 1 if issued else 1)
+    taken["Schedule"] = stated or "one step ahead: each forecast uses the outcomes of all earlier times"
+    taken["Rule"] = f"{run.setup.rule_name}, for {run.setup.loss_name} loss"
+    if run.setup.shared:
+        taken["Rule"] += ", with shared weights"
+    return taken
+
+
+class Comparison(NamedTuple):
+    rows: int
+    score: float
+    combined: float
+
+
+def comparisons(run: Combination, layout: Layout | None) -> dict[str, Comparison]:
+    """Each forecast named by `--compare` beside ours, on the rows that both cover."""
+    found = {}
+    for name, theirs in layout.compared.items() if layout else ():
+        both = Scores(run.setup, run.panel, np.where(np.isnan(theirs), np.nan, run.issued.forecast))
+        if both.cases:
+            found[name] = Comparison(both.cases, both.of(theirs), both.combined)
+    return found
+
+
+def remarks(run: Combination, layout: Layout | None) -> list[str]:
+    """What a reader should know before trusting the scores."""
+    notes = list(layout.notes) if layout else []
+    if not run.scores.cases:
+        notes.append("No forecast has its outcome yet, so there is nothing to score.")
+    elif run.scores.times < FEWEST_ROUNDS:
+        notes.append(
+            f"The history is too short to tell these scores apart: {counted(run.scores.times, 'time')} with an outcome."
+        )
+    for name, (shared, theirs, ours) in comparisons(run, layout).items():
+        notes.append(
+            f"Compared with {name}, over the {counted(shared, 'scored row')} that it forecast: "
+            f"{score_name(run)} {number(ours)} against its {number(theirs)} ({change(ours, theirs)})."
+        )
+    if empty := int(np.isnan(run.issued.forecast).sum()):
+        notes.append(f"No expert is awake in {counted(empty, 'row')}, so there is no forecast there.")
+    for flag, what in ((EXPERT_SCREENED, "an expert far from the rest"), (OUTCOME_SCREENED, "a wild outcome")):
+        if (rows := np.flatnonzero(run.flags & flag)).size:
+            who = f" ({listing(run.screened_experts, 3)})" if flag == EXPERT_SCREENED else ""
+            notes.append(
+                f"Screened {what}{who} in {counted(rows.size, 'row')}: {listing(row_names(run, layout, rows[:3]), 3)}"
+                + (", …" if rows.size > 3 else ".")
+            )
+    return notes
+
+
+def state_in_words(run: Combination, state: dict[str, Any]) -> list[str]:
+    """What a run changed in its state, and how the whole ledger stands."""
+    nouns = {
+        "issued": ("forecast", "issued"),
+        "replaced": ("waiting forecast", "replaced"),
+        "settled": ("outcome", "settled"),
+        "backfilled": ("outcome", "backfilled"),
+        "revised": ("outcome", "revised"),
+        "unmatched": ("outcome", "matched no forecast, and not kept"),
+        "kept_as_issued": ("settled row", "changed in the table, but kept as issued"),
+    }
+    done = [f"{counted(state[key], noun)} {what}" for key, (noun, what) in nouns.items() if state[key]]
+    done += [counted(state["new_series"], "new series", "new series")] * bool(state["new_series"])
+    done += ["relearned from the ledger"] * state["relearned"]
+    whole = f"The ledger holds {counted(state['forecasts'], 'forecast')}"
+    if state["scored"]:
+        whole += f"; over the {state['scored']:,} scored, {score_name(run)} is {number(state['score'])}"
+        whole += f", against the mean's {number(state['mean'])}"
+    return [f"State: {'; '.join(done) or 'nothing new'}.", f"{whole}."]
+
+
+def row_names(run: Combination, layout: Layout | None, rows: np.ndarray) -> list[str]:
+    """Rows by their keys."""
+    if not (layout and layout.roles.keys):
+        return [f"row {row}" for row in rows]
+    roles = layout.roles
+    names = [name for name in roles.keys if name != roles.known]
+    cells = [as_text(layout.keys[name][rows]).cells() for name in names]
+    return [
+        " ".join(
+            f"(issued {cell})" if name == roles.issued else str(cell) for name, cell in zip(names, key, strict=True)
+        )
+        for key in zip(*cells, strict=True)
+    ]
+
+
+def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
+    """The parts of `--json` beyond the headline scores."""
+    scores, flags, upcoming = run.scores, run.flags, run.upcoming[:1000]
+    facts: dict[str, Any] = {
+        "read_as": {name.lower().replace(" ", "_"): text for name, text in reading(run, layout).items()},
+        "series": run.panel.series.labels.size,
+        "screened": {
+            "experts": run.screened_experts,
+            "expert_rows": int(np.count_nonzero(flags & EXPERT_SCREENED)),
+            "outcomes": int(np.count_nonzero(flags & OUTCOME_SCREENED)),
+        },
+        "notes": remarks(run, layout),
+        "next": [
+            {"row": name, "forecast": forecast}
+            for name, forecast in zip(
+                row_names(run, layout, upcoming), run.issued.forecast[upcoming].tolist(), strict=True
+            )
+        ],
+    }
+    if compared := comparisons(run, layout):
+        facts["compared"] = {name: found._asdict() for name, found in compared.items()}
+    if run.panel.series.labels.size > 1:
+        facts["scaled_error"] = scores.scaled(run.issued.forecast)
+    if run.setup.kind == "quantiles":
+        facts |= quantile_scores(scores)._asdict()
+    if run.setup.intervals:
+        facts["intervals"] = {
+            str(level): found._asdict() for level, found in interval_scores(scores, run.issued.ends).items()
+        }
+    return facts

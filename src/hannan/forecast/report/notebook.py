@@ -1,0 +1,20 @@
+"""A result as a notebook shows it: no scripts, no Bokeh, and the notebook's own colours."""
+
+from hannan.forecast.combination import Combination
+from hannan.forecast.intake import Layout
+from hannan.forecast.report.facts import reading, remarks
+from hannan.forecast.report.verdict import judge, score_table, verdict
+from hannan.report.markup import fill
+
+_MOST_EXPERTS = 8
+
+
+def notebook_html(run: Combination, layout: Layout | None) -> str:
+    return fill(
+        "notebook.html",
+        verdict=verdict(run, judge(run))[0],
+        table=score_table(run, _MOST_EXPERTS) if run.scores.cases else None,
+        unlisted=max(0, len(run.panel.names) - _MOST_EXPERTS),
+        notes=remarks(run, layout),
+        reading=reading(run, layout),
+    )

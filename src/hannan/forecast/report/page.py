@@ -1,0 +1,106 @@
+"""The report on a combination, and its charts for a notebook."""
+
+from pathlib import Path
+
+from bokeh.models import Column
+
+from hannan.forecast.combination import Combination
+from hannan.forecast.coverage import quantile_scores
+from hannan.forecast.intake import Layout
+from hannan.forecast.report.breakdown import cumulative_loss, horizon_scores, worst_rows, worst_series
+from hannan.forecast.report.facts import reading, remarks
+from hannan.forecast.report.timeline import Timeline
+from hannan.forecast.report.verdict import coverages, evidence, judge, score_table, tiles, verdict
+from hannan.forecast.significance import Significance
+from hannan.report.charts import for_notebook
+from hannan.report.markup import label
+from hannan.report.page import write_page
+from hannan.report.parts import Bars, Block, Facts, Page, Section, Table, TableCell
+from hannan.text import counted, number
+
+_MOST_EXPERTS = 300
+
+
+def write_report(run: Combination, layout: Layout | None, path: Path, title: str | None = None) -> None:
+    write_page(forecast_page(run, layout, title), path)
+
+
+def plot(run: Combination, layout: Layout | None, series: str | None = None) -> Column:
+    """One series' forecasts, weights and correction over time: by default, the largest's."""
+    return for_notebook(Timeline(run, layout).charts(series))
+
+
+def forecast_page(run: Combination, layout: Layout | None, title: str | None = None) -> Page:
+    test, panel = judge(run), run.panel
+    sentence, tone = verdict(run, test)
+    timeline = Timeline(run, layout)
+    picker = timeline.picker()
+    sections = [Section("Forecasts over time", [picker, *filter(None, [timeline.limits(picker)])])]
+    read_as = Section("What was combined", [Facts(reading(run, layout))])
+    if run.scores.cases:
+        sections += [_cumulative(run, layout), _scores(run, test), *_horizons(run), _worst(run, layout)]
+    sections += [read_as, _regret(run)] if run.scores.cases else [read_as]
+    target = layout.roles.target if layout else ""
+    sizes = [counted(len(panel), "row"), counted(panel.series.labels.size, "series", "series")]
+    return Page(
+        title or "Combined forecast" + f" of {label(target)}" * (len(target) > 1),  # "of y" would say nothing
+        sentence,
+        sections,
+        tiles(run, test),
+        remarks(run, layout),
+        tone,
+        " · ".join([*sizes, counted(len(panel.names), "expert"), f"{run.setup.loss_name} loss"]),
+    )
+
+
+def _cumulative(run: Combination, layout: Layout | None) -> Section:
+    chart = cumulative_loss(run, layout)
+    note = "Lower is better: a line falls while it beats the plain mean. Poor experts may run off the top."
+    if unnamed := sum(not mark.label for mark in chart.marks):
+        is_all = len(chart.marks) - 2 == len(run.panel.names)
+        note += f" Pale lines are {'all' if is_all else f'the best {unnamed} of'} the other experts."
+    return Section("Cumulative loss", [note, chart])
+
+
+def _scores(run: Combination, test: Significance) -> Section:
+    scores = run.scores
+    blocks: list[Block] = [evidence(test), score_table(run, _MOST_EXPERTS)]
+    notes = ["Lower scores are better."]
+    if len(run.panel.names) > _MOST_EXPERTS:
+        notes.append(f"The best {_MOST_EXPERTS} of the {len(run.panel.names):,} experts are listed.")
+    if scores.has_sleepers:
+        notes.append("Where an expert gave no forecast the mean stands in, so that all are scored on the same rows.")
+    if run.panel.series.labels.size > 1 and (scaled := scores.scaled(scores.forecast)) >= 0:
+        notes.append(f"Large series count for more; counting each alike, the score is {scaled:.3f} times the mean's.")
+    if run.setup.kind == "quantiles":
+        notes.append(f"The weighted interval score is {number(quantile_scores(scores).weighted_interval_score)}.")
+    blocks.append(" ".join(notes))
+    if rows := [[TableCell(f"{100 * stated:g}%", stated), TableCell.share(share)] for stated, share in coverages(run)]:
+        blocks.append(Table(["Interval", "Outcomes inside"], rows, "Coverage"))
+    return Section("Scores", blocks)
+
+
+def _horizons(run: Combination) -> list[Section]:
+    return [Section("Scores by horizon", horizon_scores(run))] if run.horizon[run.scores.scored].any() else []
+
+
+def _worst(run: Combination, layout: Layout | None) -> Section:
+    series = [worst_series(run)] if run.panel.series.labels.size > 1 else []
+    return Section("Where it does worst", [*series, worst_rows(run, layout)])
+
+
+def _regret(run: Combination) -> Section:
+    regret, bound = run.scores.regret, run.bound.value
+    meaning = "Regret is the combination's summed loss less that of the best expert in hindsight"
+    meaning += ", over the rows where that expert gave a forecast." if run.scores.has_sleepers else "."
+    meaning += " It is negative, so the combination beat every expert." * (regret < 0)
+    if bound is None:
+        return Section("Regret", [f"{meaning} Here it is {number(regret)}. No bound applies: {run.bound.reason}."])
+    meaning += " The bound is the most that a theorem allows it to be on this run"
+    if regret > bound + 1e-9 * abs(bound):
+        meaning += ", and the regret exceeds it, which points to a fault."
+    elif regret > 0:
+        meaning += f"; the regret is {f'{regret / bound:.1%}' if regret > 1e-3 * bound else 'under 0.1%'} of that."
+    else:
+        meaning += "."
+    return Section("Regret and its bound", [meaning, Bars({"Regret": regret, "Bound": bound})])

@@ -1,0 +1,145 @@
+"""Take a table into a saved combiner, with the forecasts that one unbroken run would give."""
+
+import numpy as np
+
+from hannan.forecast.cases import case_codes
+from hannan.forecast.drive import Progress
+from hannan.forecast.engine import Engine, Pass
+from hannan.forecast.intake import Intake
+from hannan.forecast.intake.outcomes import Outcomes
+from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED
+from hannan.forecast.panel import Panel
+from hannan.forecast.state.continuity import refuse_foreign_outcomes
+from hannan.forecast.state.entries import Entries, join, take
+from hannan.forecast.state.reconcile import Changes, differ, outcomes_for, pair_rows, take_outcomes
+from hannan.forecast.state.saved import Saved
+from hannan.numerics.arrays import Codes, Flags, Integers, count
+from hannan.schedule import NEVER
+from hannan.tables import Text
+
+
+def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[Integers, Changes, Pass]:
+    """Update the ledger and the engine in memory. Returns the ledger's row for each of the table's."""
+    labels, ledger, changes = saved.labels, saved.ledger, Changes()
+    veterans, old_series = len(labels.experts), len(labels.series)
+    fresh = labels.entries_of(intake.panel)
+    if not ledger.segments:
+        changes.issued = len(intake.panel)
+        ids, finished = _issue(saved, None, fresh, False, progress)
+        return ids, changes, finished
+
+    times = np.unique(np.append(fresh["time"], intake.outcomes.time if intake.outcomes else []))
+    old = join(ledger.read(times, saved.waiting))
+    before = {name: old[name].copy() for name in ("outcomes", "known")}
+    columns = labels.experts.codes(intake.panel.names)
+    partner = pair_rows(old, fresh, columns[columns < veterans])
+    _exchange_outcomes(saved, old, fresh, partner)
+    changes.new_series = len(labels.series) - old_series
+    if intake.outcomes:
+        changes.unmatched = _take_second_table(saved, old, intake.panel, intake.outcomes)
+
+    is_open = np.isin(old["id"], saved.waiting)
+    had, altered = ~np.isnan(before["outcomes"]), differ(before["outcomes"], old["outcomes"])
+    changes.settled = int(np.count_nonzero(altered & ~had & is_open))
+    changes.backfilled = int(np.count_nonzero(altered & ~had & ~is_open))
+    changes.revised = int(np.count_nonzero(altered & had))
+    is_new = _replace(saved, intake, old, fresh, partner, columns, changes)
+    new = take(fresh, is_new)
+    changes.issued = int(np.count_nonzero(is_new))
+    ledger.amend(old)
+
+    held = take(old, np.searchsorted(old["id"], saved.waiting))
+    rewrites_past = (~is_open & (altered | (before["known"] != old["known"]))).any()
+    changes.relearned = bool(rewrites_past or _unknows(saved, old, is_open, new) or not _follows(saved, held, new))
+    if changes.relearned:
+        held = join(ledger.read())
+        held = take(held, ~held["replaced"])
+        held["horizon"][:] = -1
+        saved.engine, saved.head["relearned"] = Engine(saved.setup), True
+    ids = old["id"][partner]
+    ids[is_new], finished = _issue(saved, held, new, not changes.relearned, progress)
+    return ids, changes, finished
+
+
+def _exchange_outcomes(saved: Saved, old: Entries, fresh: Entries, partner: Integers) -> None:
+    """One outcome settles every forecast of its series and time, whichever side brings it."""
+    known = fresh["known"] if saved.labels.has_known else None
+    repeats = np.full(old["time"].size, -1)
+    repeats[partner[partner >= 0]] = np.flatnonzero(partner >= 0)
+    if saved.labels.has_issued:
+        repeats = np.where((repeats < 0) | np.isnan(fresh["outcomes"][repeats]), outcomes_for(old, fresh), repeats)
+    take_outcomes(old, repeats, fresh["outcomes"], known)
+
+
+def _take_second_table(saved: Saved, old: Entries, panel: Panel, outcomes: Outcomes) -> int:
+    """Returns how many of the outcomes, since the ledger began, are for no forecast in it or in the `panel`."""
+    found = outcomes.lookup(Text(old["series"], np.array(list(saved.labels.series), object)), old["time"])
+    take_outcomes(old, found, outcomes.values, outcomes.known)
+    used = np.zeros(outcomes.time.size + 1, np.bool_)
+    used[found] = used[outcomes.lookup(panel.series, panel.clock.time)] = True
+    if outcomes.time.size and not used[:-1].any():
+        refuse_foreign_outcomes(outcomes, saved.labels, np.append(old["time"], panel.clock.time))
+    return int(np.count_nonzero(~used[:-1] & (outcomes.time >= min(part.start for part in saved.ledger.segments))))
+
+
+def _replace(
+    saved: Saved, intake: Intake, old: Entries, fresh: Entries, partner: Integers, columns: Codes, changes: Changes
+) -> Flags:
+    """Mark the old rows whose forecasts changed while they still wait, and return which fresh rows to issue."""
+    repeats = np.flatnonzero(partner >= 0)
+    offered, earlier = fresh["experts"][repeats], old["experts"][partner[repeats]]
+    # Only an empty cell withdraws a forecast. A column, or a long table's row, that is left out keeps the earlier one.
+    withdrawn = np.isin(np.arange(offered.shape[1]), columns) & intake.layout.same_rows
+    merged, changed = np.where(np.isnan(offered) & ~withdrawn, earlier, offered), np.zeros(partner.size, np.bool_)
+    changed[repeats] = differ(earlier, merged).any(1) & ~np.isnan(offered).all(1)
+    if (changed[repeats] & differ(offered, merged).any(1)).any():
+        fresh["experts"] = fresh["experts"].copy()
+        fresh["experts"][repeats] = merged
+    waits = np.isnan(old["outcomes"][partner]) & (partner >= 0)
+    replaces = changed & waits
+    if saved.setup.kind != "points" and replaces.any():  # the rows of a case are made coherent together
+        cases = case_codes(intake.panel)
+        replaces = np.isin(cases, cases[replaces]) & waits
+    old["replaced"][partner[replaces]] = True
+    changes.replaced, changes.kept_as_issued = int(np.count_nonzero(replaces)), int(np.count_nonzero(changed & ~waits))
+    return replaces | (partner < 0)
+
+
+def _unknows(saved: Saved, old: Entries, is_open: Flags, new: Entries) -> bool:
+    """Whether a new issue forecasts a time whose outcome was already learned, and so was not known after all."""
+    if not saved.labels.has_issued:
+        return False
+    learned = ~is_open & ~np.isnan(old["outcomes"])
+    late = new["time"] if saved.labels.has_known else new["time"][new["issued"] >= new["time"]]
+    return bool(np.isin(old["time"][learned], late).any())
+
+
+def _follows(saved: Saved, held: Entries, new: Entries) -> bool:
+    """Whether, in each pool, everything happens after the last forecast so far, so that the engine can go on."""
+    size, both = held["time"].size, join([held, new])
+    schedule, _ = saved.engine.locate(saved.labels.panel_of(both))
+    pools = schedule.pool_of_round[schedule.round]
+    last_round, last_time = np.full((2, count(pools)), -np.inf)
+    np.maximum.at(last_round, pools[:size], schedule.round[:size])
+    np.maximum.at(last_time, pools[:size], held["time"])
+    early = schedule.round[size:] < last_round[pools[size:]]
+    if saved.setup.timing.block_times > 1:  # a time that is slipped in moves the blocks after it
+        early |= new["time"] < last_time[pools[size:]]
+    overdue = (schedule.release[:size] != NEVER) & (schedule.release[:size] <= last_round[pools[:size]])
+    return not (early.any() or overdue.any())
+
+
+def _issue(
+    saved: Saved, held: Entries | None, new: Entries, resumes: bool, progress: Progress | None
+) -> tuple[Integers, Pass]:
+    """Forecast the new rows after the held ones: from their tickets if it `resumes`, and otherwise from the start."""
+    size, both = (0, new) if held is None else (held["time"].size, join([held, new]))
+    finished = saved.engine.run(saved.labels.panel_of(both), saved.tickets if resumes else None, True, progress)
+    made = take(finished.issued._asdict() | {"horizon": finished.schedule.horizon}, slice(size, None))
+    ids = saved.ledger.append(new | made)
+    if held is not None:
+        flags = finished.issued.flags[:size] & OUTCOME_SCREENED | held["flags"] & EXPERT_SCREENED
+        saved.ledger.amend(held | {"flags": flags})
+    waiting = finished.waiting[~both["replaced"][finished.waiting]]
+    saved.waiting, saved.tickets = np.append(held["id"] if held else ids[:0], ids)[waiting], finished.tickets(waiting)
+    return ids, finished

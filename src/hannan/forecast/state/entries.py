@@ -1,0 +1,127 @@
+"""Rows of the ledger, as a dict of arrays, and their passage to and from panels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hannan.forecast.engine import Issued
+from hannan.forecast.panel import Panel
+from hannan.forecast.setup import LARGEST_VALUE, MOST_ROWS
+from hannan.forecast.slots import Numbering
+from hannan.numerics.arrays import Codes, as_floats, last_rows
+from hannan.schedule import Clock
+from hannan.tables import Text
+
+Entries = dict[str, NDArray[Any]]
+AMENDABLE = ("outcomes", "known", "flags", "replaced")  # all else stays as it was issued
+_TYPES = {
+    **dict.fromkeys(("time", "wall", "issued", "known", "outcomes", "forecast", "experts", "weights", "ends"), "f8"),
+    **dict.fromkeys(("series", "level", "horizon"), "i4"),
+    **{"flags": "u1", "replaced": "?"},
+}
+_WHILE_ASLEEP = {"experts": np.nan, "weights": 0.0}
+
+
+def take(entries: Entries, rows: NDArray[Any] | slice) -> Entries:
+    return {name: column[rows] for name, column in entries.items()}
+
+
+def join(parts: Sequence[Entries]) -> Entries:
+    """One after another, with the columns that all of them have."""
+    names = [name for name in parts[0] if all(name in part for part in parts)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in names}
+
+
+def widen(entries: Entries, experts: int) -> Entries:
+    """With room for the experts that joined later."""
+    missing = experts - entries["experts"].shape[1]
+    if not missing:
+        return entries
+    pads = {name: fill for name, fill in _WHILE_ASLEEP.items() if name in entries}
+    return entries | {name: np.pad(entries[name], ((0, 0), (0, missing)), constant_values=pads[name]) for name in pads}
+
+
+def issued_in(entries: Entries) -> Issued:
+    return Issued(*(entries[name] for name in Issued._fields))
+
+
+class Labels:
+    """What the numbers in entries stand for."""
+
+    def __init__(self, saved: dict[str, Any]) -> None:
+        self.experts = Numbering.of(saved.get("experts", []))
+        self.series = Numbering.of(saved.get("series", []))
+        self.levels = Numbering.of(saved.get("levels", []))
+        self.pool_of_series: list[str] = saved.get("pool_of_series", [])
+        self.dated = bool(saved["dated"])
+        self.has_issued: bool = saved["has_issued"]
+        self.has_known: bool = saved["has_known"]
+        names = [*self.experts, *self.series, *self.levels, *self.pool_of_series]
+        if set(map(type, names)) - {str} or len(self.pool_of_series) != len(self.series):
+            raise ValueError
+
+    def check(self, entries: Entries, rows: int, ends: int) -> None:
+        """Compiled code trusts shapes and codes, so those from a file must be right."""
+        experts = min(entries["experts"].shape[1], len(self.experts))
+        widths = {"experts": (experts,), "weights": (experts,), "ends": (ends,)}
+        for name, kind in (_TYPES | {"key": entries["key"].dtype.str} if "key" in entries else _TYPES).items():
+            if (entries[name].dtype, entries[name].shape) != (np.dtype(kind), (rows, *widths.get(name, ()))):
+                raise ValueError
+        for name, limit in (("series", len(self.series)), ("level", len(self.levels)), ("horizon", MOST_ROWS)):
+            if not 0 <= entries[name].min() <= entries[name].max() < limit:
+                raise ValueError
+        moments = [entries[name] for name in ("time", "wall", "issued")]
+        if entries.keys() - {*_TYPES, "key"} or not all(
+            (np.abs(m) < (2**62 if self.dated else np.inf)).all() for m in moments
+        ):
+            raise ValueError
+        if any((np.abs(entries[name]) > LARGEST_VALUE).any() for name in ("experts", "outcomes")):
+            raise ValueError
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, Numbering) else value for name, value in vars(self).items()}
+
+    def number_series(self, series: Text, pool: Text) -> Codes:
+        known, pools = len(self.series), pool.cells()[last_rows(series.codes)].tolist()
+        codes = self.series.codes(series.labels)
+        self.pool_of_series += [pools[k] for k in np.flatnonzero(codes >= known)]
+        return codes[series.codes]
+
+    def entries_of(self, panel: Panel) -> Entries:
+        """The rows before they are forecast. Series and experts that are new join the lists."""
+        columns, rows = self.experts.codes(panel.names), len(panel)
+        experts = panel.experts
+        if not np.array_equal(columns, np.arange(len(self.experts))):
+            experts = np.full((rows, len(self.experts)), np.nan)
+            experts[:, columns] = panel.experts
+        time, wall, issued, known = panel.clock
+        return {
+            "series": self.number_series(panel.series, panel.pool),
+            "level": self.levels.codes(panel.level.labels)[panel.level.codes],
+            "time": time,
+            "wall": wall,
+            "issued": np.zeros(rows) if issued is None else issued,
+            "known": np.full(rows, np.inf) if known is None else known.copy(),
+            "horizon": np.full(rows, -1, np.int32),
+            "experts": experts,
+            "outcomes": panel.outcomes.copy(),
+            "replaced": np.zeros(rows, np.bool_),
+        }
+
+    def panel_of(self, entries: Entries) -> Panel:
+        issued, known = entries["issued"] if self.has_issued else None, entries["known"] if self.has_known else None
+        series = Text(entries["series"], np.array(list(self.series), object))
+        pools: Numbering[str] = Numbering()
+        return Panel(
+            names=list(self.experts),
+            experts=as_floats(entries["experts"]),
+            outcomes=np.where(entries["replaced"], np.nan, entries["outcomes"]),
+            clock=Clock(entries["time"], entries["wall"], issued, known),
+            dated=self.dated,
+            series=series[:],
+            pool=Text(pools.codes(self.pool_of_series)[series.codes], np.array(list(pools), object))[:],
+            level=Text(entries["level"], np.array(list(self.levels), object))[:],
+            horizon=entries["horizon"],
+        )

@@ -1,0 +1,66 @@
+"""`hannan.solve`."""
+
+import math
+import os
+from numbers import Real
+from typing import Any
+
+from hannan.errors import InputError
+from hannan.games.api.equilibrium import Equilibrium
+from hannan.games.best_responses import BestResponses, double_oracle
+from hannan.games.choose import CONCEPTS, find_equilibrium
+from hannan.games.game import Game
+from hannan.games.search import Progress, search
+
+
+def solve(
+    payoffs: Any,
+    concept: str = "nash",
+    gap: float = 1e-6,
+    *,
+    max_seconds: float | None = None,
+    welfare: bool = False,
+    progress: Progress | None = None,
+) -> Equilibrium:
+    """Find an equilibrium of a game, to within `gap` of the payoff range.
+
+    `payoffs` is one of:
+
+    - a matrix, dense or SciPy sparse, that the row player maximises and the column player minimises;
+    - an array for each of n players, each with n axes, or a `hannan.games.Game`, which adds labels;
+    - a labelled data frame, or the path of a table or of a .npy, .npz or .nfg file;
+    - `hannan.games.BestResponses`, for a zero-sum game too large to write down.
+
+    `concept` is "nash" (two players), "ce" (correlated) or "cce" (coarse correlated); with `welfare`, the last two give
+    the one with the largest total payoff. After `max_seconds`, or Ctrl-C, the best answer so far is returned with its
+    true gap, and `reached` is false. `progress` is called now and then with the gap so far.
+    """
+    _check_options(concept, gap, max_seconds, welfare)
+    seconds = math.inf if max_seconds is None else max_seconds
+    if isinstance(payoffs, BestResponses):
+        if concept != "nash":
+            raise InputError("A game given by best responses is zero-sum: ask for the concept nash.")
+        return Equilibrium.of_mixes(payoffs, gap, search(double_oracle(payoffs, float(gap)), gap, seconds, progress))
+    game = _as_game(payoffs)
+    return Equilibrium(
+        game, concept, gap, find_equilibrium(game, concept, float(gap), welfare, seconds, progress), welfare
+    )
+
+
+def _as_game(payoffs: Any) -> Game:
+    if not (isinstance(payoffs, str | os.PathLike) or hasattr(type(payoffs), "columns")):
+        return Game.of(payoffs)
+    from hannan.games.readers.sources import as_game  # the readers are slow to import
+
+    return as_game(payoffs)
+
+
+def _check_options(concept: str, gap: float, max_seconds: float | None, welfare: bool) -> None:
+    if concept not in CONCEPTS:
+        raise InputError(f"There is no concept {concept!r}. Choose from {', '.join(CONCEPTS)}.")
+    if not (isinstance(gap, Real) and 0 <= float(gap) < 1):
+        raise InputError(f"The gap is a share of the payoff range, from 0 to below 1, such as 1e-6; not {gap!r}.")
+    if not (max_seconds is None or (isinstance(max_seconds, Real) and float(max_seconds) >= 0)):
+        raise InputError(f"The time limit must be 0 seconds or more, not {max_seconds!r}.")
+    if welfare and concept == "nash":
+        raise InputError("The best welfare is offered among correlated equilibria: ask for the concept ce or cce.")

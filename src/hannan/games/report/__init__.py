@@ -1,0 +1,1 @@
+"""An equilibrium's summary and page."""

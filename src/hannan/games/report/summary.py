@@ -1,0 +1,135 @@
+"""An equilibrium in words, for the terminal and the page."""
+
+import math
+
+import numpy as np
+
+from hannan.games.search import ROUNDING
+from hannan.games.solution import Solution
+from hannan.report.summary import as_notes, screen
+from hannan.text import columns, counted, listing, number
+
+CONCEPT_NAMES = {"nash": "Nash equilibrium", "ce": "correlated equilibrium", "cce": "coarse correlated equilibrium"}
+_STOPS = {"out of time": "Time ran out", "interrupted": "Interrupted", "stalled": "The solver could get no closer"}
+_MOST_LINES = 12
+_LONGEST_LABEL = 40
+
+
+def summary(solution: Solution) -> str:
+    opening = [
+        f"{solution.game.source}: {description(solution)}.",
+        f"{heading(solution)}. {verdict(solution)}",
+        *(f"{term}: {text}" for term, text in certificate(solution).items()),
+        *as_notes(notes(solution)),
+    ]
+    if solution.concept != "nash":
+        return screen(opening, _profiles(solution))
+    return screen(opening, *(_actions(solution, player) for player in range(len(solution.players))))
+
+
+def _profiles(solution: Solution) -> list[str]:
+    rows = [[*map(_cut, actions), share(p)] for actions, p in solution.profiles(_MOST_LINES)]
+    header = [*map(_cut, solution.players), "probability"]
+    return [*columns([header, *rows]), *_more(int(np.count_nonzero(solution.joint)) - len(rows), "profile")]
+
+
+def _actions(solution: Solution, player: int) -> list[str]:
+    ranking = solution.ranking(player, max(_MOST_LINES, min(played(solution, player), 2 * _MOST_LINES)))
+    payoffs = amounts(solution, player, [as_shown(solution, player, each.payoff) for each in ranking])
+    rows = [[_cut(each.action), share(each.probability), text] for each, text in zip(ranking, payoffs, strict=True)]
+    header = [_cut(solution.players[player]), "probability", payoff_heading(solution, player)]
+    return [*columns([header, *rows]), *_more(solution.game.shape[player] - len(rows), "action")]
+
+
+def description(solution: Solution) -> str:
+    game, total = solution.game, solution.game.constant_sum
+    kind = "general-sum" if total is None else f"constant-sum ({number(total)})" if total else "zero-sum"
+    if solution.supports:
+        return f"{kind}, given by best responses"
+    return f"{len(game.shape)} players, {' × '.join(f'{n:,}' for n in game.shape)} actions, {kind}"
+
+
+def heading(solution: Solution) -> str:
+    name = CONCEPT_NAMES[solution.concept] + " of best welfare" * solution.welfare
+    return name[0].upper() + name[1:] if solution.reached else f"{_STOPS[solution.stopped]}: no {name} yet"
+
+
+def verdict(solution: Solution) -> str:
+    earned = [f"{amount(solution, p, payoff)} to {called(solution, p)}" for p, payoff in enumerate(solution.payoffs)]
+    if solution.value is None:
+        return f"The expected payoffs are {listing(earned)}."
+    return f"The value of the game is {earned[0]}." if solution.reached else f"The best answer so far pays {earned[0]}."
+
+
+def called(solution: Solution, player: int) -> str:
+    name = _cut(solution.players[player])
+    return f"the {name} player" if name in ("row", "column") else name
+
+
+def certificate(solution: Solution) -> dict[str, str]:
+    asked = f"{'within' if solution.gap <= solution.target else 'above'} the {solution.target:g} asked for"
+    if solution.target < solution.gap <= ROUNDING:
+        asked = "which is zero but for rounding"
+    return {
+        "Aims": who_maximises(solution),
+        "Gap": f"{solution.gap:.2g} of the payoff range, {asked}.",
+        "Method": f"{solution.method}.",
+    }
+
+
+def who_maximises(solution: Solution) -> str:
+    if not solution.game.is_matrix:
+        return "each player maximises their own payoff."
+    return f"{called(solution, 0)} maximises the payoffs, and {called(solution, 1)} minimises them."
+
+
+def notes(solution: Solution) -> list[str]:
+    said = []
+    if solution.concept != "nash" and solution.value is None:
+        said.append("A mediator draws a profile and tells each player only their own action. It need not be Nash.")
+    if solution.welfare and not solution.reached and solution.method != "linear programme":
+        said.append("This answer was found before the search for the best welfare had finished.")
+    if solution.concept == "nash" and solution.value is None:
+        said.append("A general-sum game may have other Nash equilibria, with other payoffs.")
+    return said
+
+
+def payoff_heading(solution: Solution, player: int) -> str:
+    """A matrix's columns are shown in the matrix's own terms, so that a win rate is never negative."""
+    return "concedes" if solution.game.is_matrix and player else "earns"
+
+
+def as_shown(solution: Solution, player: int, payoff: float) -> float:
+    return -payoff if payoff_heading(solution, player) == "concedes" else payoff
+
+
+def amount(solution: Solution, player: int, payoff: float) -> str:
+    return amounts(solution, player, [payoff])[0]
+
+
+def amounts(solution: Solution, player: int, payoffs: list[float]) -> list[str]:
+    """To one number of decimals: enough to tell them apart, but none that the gap leaves in doubt."""
+    span = float(solution.game.ranges[player])
+    doubt = span * min(max(solution.gap, 1e-12), 1e-4)
+    decimals = -math.ceil(math.log10(max(doubt, min(max(map(abs, payoffs)), span) / 1e5)))
+    rounded = [round(payoff, decimals) + 0.0 for payoff in payoffs]
+    if decimals > 12 or max(map(abs, payoffs)) > 1e15:
+        return [f"{payoff:.15g}" for payoff in rounded]
+    needed = next(places for places in range(13) if all(round(payoff, places) == payoff for payoff in rounded))
+    return [f"{payoff:,.{needed}f}" for payoff in rounded]
+
+
+def share(probability: float) -> str:
+    return "-" if not probability else "<0.01%" if probability < 5e-5 else f"{probability:.2%}"
+
+
+def played(solution: Solution, player: int) -> int:
+    return int(np.count_nonzero(solution.marginals[player]))
+
+
+def _cut(label: str) -> str:
+    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+
+
+def _more(count: int, noun: str) -> list[str]:
+    return [f"… and {counted(count, f'more {noun}')}"] if count else []

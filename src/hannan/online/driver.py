@@ -1,0 +1,209 @@
+"""A driver issues one number a round, a price or a probability, and keeps a ticket until its outcome comes."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from copy import deepcopy
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.numerics.arrays import Codes, Floats
+from hannan.numerics.compiled import Box, Kernel, box, method
+from hannan.numerics.draws import checked_seed, stream_of, uniform
+from hannan.schedule.events import order_events
+from hannan.schedule.rounds import NEVER, Clock, Schedule, plan
+from hannan.schedule.timing import Timing
+
+ISSUED, CHANCE = range(2)  # every ticket starts with what was issued, and the probability of that
+MAX_OPEN = 100_000
+FOREVER = 2**62
+
+
+class ScalarModel(Protocol):
+    """A `NamedTuple` that does a driver's learning."""
+
+    @property
+    def ticket_size(self) -> int: ...
+
+    @property
+    def lasts_until(self) -> int:
+        """How many tickets may have been issued before `refined` must take over."""
+
+    def refined(self) -> Self:
+        """The model for the next stretch of rounds, on a finer grid."""
+
+    def is_sound(self) -> bool:
+        """Whether all that compiled code uses as an index is in range, which a file cannot be trusted for."""
+
+    @method
+    def fill_ticket(self, given: float, draw: float, ticket: Floats) -> None:
+        """Issue a number, from the caller's `given` one and a uniform `draw`."""
+
+    @method
+    def close_ticket(self, ticket: Floats, outcome: float) -> None:
+        """Learn an outcome. NaN teaches nothing."""
+
+
+AnyModel = TypeVar("AnyModel", bound=ScalarModel)
+_Compiled = tuple[Any, Callable[..., tuple[float, float]], Callable[..., bool]]
+
+
+class OnlineDriver(Generic[AnyModel]):
+    """Beyond `max_open` waiting tickets the oldest is closed unlearned, so that memory stays bounded."""
+
+    def __init__(self, model: AnyModel, seed: int | None, max_open: int = MAX_OPEN) -> None:
+        if not isinstance(max_open, int | np.integer) or max_open < 1:
+            raise InputError(f"max_open must be a whole number from 1 up, not {max_open!r}.")
+        self.seed, self.max_open = checked_seed(seed), int(max_open)
+        self.issued = self.expired = 0
+        self.open: OrderedDict[Hashable, int] = OrderedDict()  # the ticket_row of each ticket that waits, oldest first
+        self.tickets = np.zeros((0, model.ticket_size))
+        self._vacant: list[int] = []
+        self.hand_to(model)
+
+    def hand_to(self, model: AnyModel) -> None:
+        self.model, self._lasts_until = model, model.lasts_until
+        self._compiled: _Compiled | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": None}
+
+    def copy(self) -> "OnlineDriver[AnyModel]":
+        """What has been learned, without the tickets that wait."""
+        twin = OnlineDriver(deepcopy(self.model), self.seed, self.max_open)
+        twin.issued = self.issued
+        return twin
+
+    def issue(self, given: float, key: Hashable) -> tuple[float, float]:
+        """What is issued, and its probability. No ticket may be waiting under `key`."""
+        if not self._vacant or self.issued == self._lasts_until:
+            self._make_room()
+        boxed, issue, _ = self._compiled or self._compile()
+        self.open[key] = ticket_row = self._vacant.pop()
+        self.issued = (number := self.issued) + 1
+        return issue(boxed, number, ticket_row, given)
+
+    def settle(self, key: Hashable, outcome: float, issued: float = math.nan) -> bool:
+        """False, with nothing changed, if no ticket waits under `key`, or one that was not `issued` this."""
+        boxed, _, settle = self._compiled or self._compile()
+        if (ticket_row := self.open.get(key)) is None or not settle(boxed, ticket_row, outcome, issued):
+            return False
+        del self.open[key]
+        self._vacant.append(ticket_row)
+        return True
+
+    def ticket_row(self, keys: list[Hashable], tickets: Floats) -> None:
+        """Make these the tickets that wait."""
+        self.tickets = np.array(tickets, np.float64).reshape(len(keys), self.model.ticket_size)
+        self.open, self._vacant = OrderedDict(zip(keys, range(len(keys)), strict=True)), []
+        self.hand_to(self.model)
+
+    def run(self, schedule: Schedule, given: Floats, outcomes: Floats, waiting: Floats) -> tuple[Floats, Floats]:
+        """Go through many rows at once. The first were issued earlier, and have the `waiting` tickets.
+
+        Returns what was issued and its probability, as two rows, and the tickets of those never released.
+        """
+        events = order_events(schedule, len(waiting))
+        tickets, out = np.zeros((events.ticket_rows, self.model.ticket_size)), np.empty((2, given.size))
+        tickets[: len(waiting)], out[:, : len(waiting)] = waiting, waiting[:, :2].T
+        steps, stream = events.steps, stream_of(self.seed)
+        while True:
+            done, self.issued = _run(
+                self.model,
+                stream,
+                self.issued,
+                self._lasts_until,
+                steps,
+                events.ticket_row,
+                given,
+                outcomes,
+                tickets,
+                out,
+            )
+            if not (steps := steps[done:]).size:
+                return out, tickets[events.ticket_row[schedule.release == NEVER]]
+            self.hand_to(self.model.refined())
+
+    def conclude(self, waiting: Floats, outcomes: Floats) -> None:
+        """Close the tickets that `run` left."""
+        if (first := np.zeros(outcomes.size, np.int32)).size:
+            self.run(Schedule(first, first, np.zeros(1, np.int32), first), outcomes, outcomes, waiting)
+
+    def play(self, given: Floats, outcomes: Floats, timing: Timing) -> Floats:
+        """`run` and `conclude`, for rows in order."""
+        if timing.needs_dates:
+            raise InputError("Arrays have no dates, so give block and delay as numbers of rounds.")
+        positions = np.arange(given.size, dtype=np.float64)
+        schedule = plan_one_series(Clock(positions, positions), timing)
+        out, waiting = self.run(schedule, given, outcomes, self.tickets[:0])
+        self.conclude(waiting, outcomes[schedule.release == NEVER])
+        return out
+
+    def _compile(self) -> _Compiled:
+        boxed = box((self.model, self.tickets, stream_of(self.seed)))
+        self._compiled = boxed, _issue.bind(boxed, 0, 0, 0.0), _settle.bind(boxed, 0, 0.0, 0.0)
+        return self._compiled
+
+    def _make_room(self) -> None:
+        ticket_rows = len(self.tickets)
+        if not self._vacant and ticket_rows >= self.max_open:
+            self.settle(next(iter(self.open)), math.nan)
+            self.expired += 1
+        elif not self._vacant:
+            self._vacant = list(range(ticket_rows, min(4 * ticket_rows + 4, self.max_open)))
+            self.tickets = np.pad(self.tickets, ((0, len(self._vacant)), (0, 0)))
+            self.hand_to(self.model)
+        if self.issued == self._lasts_until:
+            self.hand_to(self.model.refined())
+
+
+def plan_one_series(clock: Clock, timing: Timing) -> Schedule:
+    only = np.zeros(clock.time.size, np.int32)
+    return plan(clock, timing, only, only)
+
+
+_Boxed = Box[tuple[ScalarModel, Floats, int]]
+
+
+@Kernel
+def _issue(boxed: _Boxed, number: int, ticket_row: int, given: float) -> tuple[float, float]:
+    model, tickets, stream = boxed.content
+    model.fill_ticket(given, uniform(stream, number), tickets[ticket_row])
+    return tickets[ticket_row, ISSUED], tickets[ticket_row, CHANCE]
+
+
+@Kernel
+def _settle(boxed: _Boxed, ticket_row: int, outcome: float, issued: float) -> bool:
+    model, tickets, _ = boxed.content
+    if abs(tickets[ticket_row, ISSUED] - issued) > 0:
+        return False
+    model.close_ticket(tickets[ticket_row], outcome)
+    return True
+
+
+@Kernel
+def _run(
+    model: ScalarModel,
+    stream: int,
+    issued: int,
+    lasts_until: int,
+    steps: Codes,
+    ticket_row: Codes,
+    given: Floats,
+    outcomes: Floats,
+    tickets: Floats,
+    out: Floats,
+) -> tuple[int, int]:
+    for done in range(steps.size):
+        row = steps[done]
+        if row < 0:
+            model.close_ticket(tickets[ticket_row[~row]], outcomes[~row])
+        elif issued == lasts_until:
+            return done, issued
+        else:
+            model.fill_ticket(given[row], uniform(stream, issued), tickets[ticket_row[row]])
+            out[ISSUED, row], out[CHANCE, row] = tickets[ticket_row[row], ISSUED], tickets[ticket_row[row], CHANCE]
+            issued += 1
+    return steps.size, issued

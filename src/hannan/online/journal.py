@@ -1,0 +1,149 @@
+"""Every row that a seller or a calibrator has been given in tables, so that none is learned twice."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.numerics.arrays import Floats, Integers
+from hannan.online.driver import AnyModel, OnlineDriver, plan_one_series
+from hannan.online.matching import Rows, Where, match
+from hannan.online.saved import read_driver, read_head, write_driver
+from hannan.schedule import NEVER, Clock, Schedule, Timing
+from hannan.storage.store import Store, open_store
+
+
+class Journal:
+    """Without a store it lasts for one table. The driver is saved as it stood just after the last row was issued."""
+
+    def __init__(self, store: Store | None, kind: str) -> None:
+        self._store, self.resumes = store, store is not None and not store.is_new
+        self.head: dict[str, Any] = {"kind": kind, "live": False, "settings": {}, "columns": {}, "starts": []}
+        self.changes: dict[str, int] | None = None
+        self._waiting: Integers = np.zeros(0, np.int64)
+        if store and self.resumes:
+            self.head = read_head(store, kind)
+            if self.head.get("live"):
+                raise InputError(
+                    f"{store.path} was saved from Python, and has no rows to match a table's by. "
+                    "Go on from it with hannan.load, or use a new state file."
+                )
+            saved = store.read("rows")
+            with store.decoding():
+                self.rows = Rows(*(saved[name] for name in Rows._fields))
+                self._issued, self._waiting, self._tickets = saved["issued"], saved["waiting"], saved["tickets"]
+                self._check()
+
+    def setting(self, name: str, stated: Any, default: Any = None) -> Any:
+        """What the state was begun with, which `stated` may leave out but not contradict."""
+        saved = self.head["settings"].setdefault(name, default if stated is None else stated)
+        if self._store and stated is not None and stated != saved:
+            shown = f" {saved}" if isinstance(saved, str | int | float) else ""
+            raise InputError(
+                f"{self._store.path} was begun with another choice of {name}{shown and ':'}{shown}. "
+                "Keep to that, or start a new state from the whole history."
+            )
+        return saved
+
+    def driver(self, model: AnyModel, seed: int | None) -> OnlineDriver[AnyModel]:
+        """The saved driver, or a new one. `model` has learned nothing."""
+        seed = self.setting("seed", seed, 0)
+        if not (self._store and self.resumes):
+            return OnlineDriver(model, seed)
+        with self._store.decoding():
+            self._tickets = self._tickets.reshape(self._waiting.size, model.ticket_size)
+        return read_driver(self._store, self.head, model)
+
+    def advance(self, driver: OnlineDriver[AnyModel], table: Rows, timing: Timing, where: Where) -> Floats:
+        """Issue the new rows, save, and learn every outcome. Returns what each row was issued, and its probability."""
+        if not self._store:
+            self.rows, schedule = table, _plan(table, timing)
+            issued, self._tickets = driver.run(schedule, table.given, table.outcome, driver.tickets)
+            self._waiting = np.flatnonzero(schedule.release == NEVER)
+        else:
+            places, fresh, outcomes = self._enter(driver, table, where)
+            if fresh.size:
+                self._issue(driver, fresh, timing)
+            if fresh.size or outcomes:
+                rest = {"issued": self._issued, "waiting": self._waiting, "tickets": self._tickets}
+                self._store.write("rows", self.rows._asdict() | rest)
+                write_driver(self._store, driver, self.head)
+            self.changes = {"new_rows": fresh.size, "seen_rows": places.size - fresh.size, "new_outcomes": outcomes}
+            issued = self._issued[:, places]
+        self.conclude(driver)
+        return issued
+
+    def conclude(self, driver: OnlineDriver[AnyModel]) -> None:
+        driver.conclude(self._tickets, self.rows.outcome[self._waiting])
+
+    def _check(self) -> None:
+        size, head = self.rows.given.size, self.head
+        numbers = [self._issued, self._tickets, *(column for column in self.rows if column is not self.rows.ids)]
+        sound = (
+            all(column.dtype == np.float64 for column in numbers)
+            and {column.shape for column in self.rows} <= {(size,), (0,)}
+            and (self.rows.outcome.shape, self._issued.shape) == ((size,), (2, size))
+            and (self._waiting.dtype, self._waiting.ndim, self._tickets.ndim) == (np.dtype(np.int64), 1, 2)
+            and len(self._tickets) == self._waiting.size
+            and np.isin(np.append(self._waiting, head["starts"]), np.arange(size)).all()
+            and type(head["settings"]) is type(head["columns"]) is dict
+        )
+        if not sound:
+            raise ValueError
+
+    def _enter(self, driver: OnlineDriver[AnyModel], table: Rows, where: Where) -> tuple[Integers, Integers, int]:
+        """Each row's place in the journal, the places that are still to be issued, and how many outcomes are new."""
+        if self.resumes:
+            places, revised = match(self.rows, table, self.head["starts"], where)
+        else:
+            places, revised = np.full(table.given.size, -1), np.zeros(table.given.size, bool)
+            self.rows = Rows._make(column[:0] for column in table)
+            self._issued, self._tickets = np.zeros((2, 0)), driver.tickets
+        new, before = places < 0, np.count_nonzero(~np.isnan(self.rows.outcome))
+        places[new] = self.rows.given.size + np.arange(new.sum())
+        if new.any():
+            self.head["starts"].append(int(places.min()))
+        added = (
+            np.append(old, column[new]) if column.size else old for old, column in zip(self.rows, table, strict=True)
+        )
+        self.rows = rows = Rows._make(added)
+        self._issued = np.pad(self._issued, ((0, 0), (0, int(new.sum()))))
+
+        came = np.isnan(rows.outcome[places]) & ~np.isnan(table.outcome)
+        rows.outcome[places[came]], rows.known[places[came]] = table.outcome[came], table.known[came]
+        rows.given[places[revised]] = table.given[revised]
+        withdrawn = np.isin(self._waiting, places[revised])
+        driver.conclude(self._tickets[withdrawn], np.full(withdrawn.sum(), np.nan))
+        self._waiting, self._tickets = self._waiting[~withdrawn], self._tickets[~withdrawn]
+        return places, np.sort(places[new | revised]), int(np.count_nonzero(~np.isnan(rows.outcome)) - before)
+
+    def _issue(self, driver: OnlineDriver[AnyModel], fresh: Integers, timing: Timing) -> None:
+        whole, chosen = _plan(self.rows, timing), np.append(self._waiting, fresh)
+        outcome, release = self.rows.outcome[chosen], whole.release[chosen]
+        waits = (release == NEVER) | np.isnan(outcome)  # an outcome that is missing may come with a later table
+        release = np.where(waits, NEVER, np.maximum(release, whole.round[fresh].min())).astype(np.int32)
+        schedule = Schedule(whole.round[chosen], release, whole.pool_of_round, whole.horizon[chosen])
+        self._issued[:, chosen], self._tickets = driver.run(schedule, self.rows.given[chosen], outcome, self._tickets)
+        self._waiting = chosen[waits]
+
+
+@contextmanager
+def open_journal(path: str | os.PathLike[str] | None, kind: str) -> Iterator[Journal]:
+    """The state changes all at once on leaving, or not at all."""
+    if path is None:
+        yield Journal(None, kind)
+    else:
+        with open_store(Path(path), writing=True) as store:
+            yield Journal(store, kind)
+
+
+def _plan(rows: Rows, timing: Timing) -> Schedule:
+    if not rows.time.size:
+        positions = np.arange(rows.given.size, dtype=np.float64)
+        return plan_one_series(Clock(positions, positions), timing)
+    known = None if np.isnan(rows.known).all() else np.fmax(rows.known, rows.time)
+    return plan_one_series(Clock(rows.time, rows.wall, None, known), timing)

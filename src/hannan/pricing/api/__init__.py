@@ -1,0 +1,1 @@
+"""`price`, `Seller` and their results."""

@@ -1,0 +1,147 @@
+"""Learn what to charge, one buyer at a time."""
+
+import math
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.online.driver import MAX_OPEN, OnlineDriver
+from hannan.online.live import Live, as_number
+from hannan.pricing.account import Account
+from hannan.pricing.model import REFUSED, SOLD, SellerModel, admit
+from hannan.pricing.terms import LARGEST, Prices, Terms
+from hannan.rules import Rule
+
+_new_tuple = tuple.__new__  # a third of the time that Offer(…) takes
+
+
+class Offer(NamedTuple):
+    """`probability` is the chance that this price had of being chosen."""
+
+    price: float
+    probability: float
+    key: Hashable
+
+
+class Seller(Live[SellerModel]):
+    """Posts prices, and learns which earns most over the `cost` of a unit.
+
+    `prices` are those allowed: a list, "LOW:HIGH:STEP", or "LOW:HIGH" for any price between. With `feedback="sales"`
+    only yes or no is seen, and `rule` is imed (the default), med or tsallis. With "bids" each buyer's value is seen
+    after the offer, and `rule` is any of `hannan.rules`. Beyond `max_open` open offers, the oldest is abandoned.
+    """
+
+    _KIND, _TICKET = "seller", "offer"
+
+    def __init__(
+        self,
+        prices: Prices,
+        *,
+        cost: float = 0.0,
+        feedback: str = "sales",
+        rule: str | Rule = "auto",
+        seed: int | None = None,
+        max_open: int = MAX_OPEN,
+    ) -> None:
+        super().__init__(OnlineDriver(self._start(Terms.parse(prices, cost, feedback, rule)), seed, max_open))
+
+    def _start(self, terms: Terms) -> SellerModel:
+        self.terms, self._sees_only_sales = terms, terms.feedback == "sales"
+        return SellerModel.start(terms)
+
+    def offer(self, key: Hashable = None) -> Offer:
+        """A price for the next buyer. It waits for its outcome under `key`, or under a new key of its own.
+
+        While an offer waits, its key gets that same offer again, so a buyer cannot model for a lower price.
+        """
+        driver = self._driver
+        if key is None:
+            key = f"offer-{driver.issued}"
+            while key in driver.open:
+                key += "+"
+        elif (key := self._find(key)) in driver.open:
+            return self._waiting_offer(key)
+        price, probability = driver.issue(math.nan, key)
+        return _new_tuple(Offer, (price, probability, key))
+
+    def update(
+        self, offer: Offer | None = None, sold: bool | None = None, *, value: float | None = None, key: Hashable = None
+    ) -> None:
+        """Settle an offer, or the one that waits under `key`, with whether it `sold` or with the buyer's `value`."""
+        is_usual = type(sold) is bool and value is None and key is None and self._sees_only_sales
+        if is_usual and type(offer) is Offer and self._driver.settle(offer.key, SOLD if sold else REFUSED, offer.price):
+            return
+        offer = self._named(offer, key)
+        self._driver.settle(offer.key, self._outcome(offer.price, sold, value))
+
+    def abandon(self, offer: Offer | None = None, *, key: Hashable = None) -> None:
+        """Close an offer whose outcome will never be known. One that was turned down needs `sold=False` instead."""
+        self._driver.settle(self._named(offer, key).key, math.nan)
+
+    def observe(self, price: float, sold: bool) -> None:
+        """Learn from a price that was posted without this seller. It need not be among those allowed."""
+        if not 0 <= (price := as_number(price, "The price")) <= LARGEST:
+            raise InputError(f"A price runs from 0 to {LARGEST:g}, so it cannot be {price:g}.")
+        outcome, key = _as_outcome(sold), object()
+        self.terms = admit(self._driver, self.terms, np.array([price]))
+        self._driver.issue(price, key)
+        self._driver.settle(key, outcome)
+
+    @property
+    def account(self) -> Account:
+        """Revenue so far, beside the best fixed price. It does not change as more buyers come."""
+        return Account(self._driver.copy(), self.terms)
+
+    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+        """Write one HTML page: demand, revenue with its band, and prices over time."""
+        from hannan.pricing.report.page import write_report
+
+        write_report(self.account, self._page_path(path), title)
+
+    def __repr__(self) -> str:
+        terms = self.terms
+        return f"<Seller from {terms.prices[0]:g} to {terms.prices[-1]:g}: {terms.rule_name}, {terms.feedback} seen>"
+
+    def _settings(self) -> dict[str, Any]:
+        return self.terms.to_json()
+
+    def _waiting_offer(self, key: Hashable) -> Offer:
+        price, probability = self._driver.tickets[self._driver.open[key]].tolist()
+        return Offer(price, probability, key)
+
+    def _named(self, offer: Offer | None, key: Hashable) -> Offer:
+        if (offer is None) == (key is None) or not isinstance(offer, Offer | None):
+            raise InputError("Name the offer by the object that offer() returned, or else by key=…, but not by both.")
+        waiting = self._waiting_offer(self._waiting_key(key if offer is None else offer.key))
+        if offer is not None and offer.price != waiting.price:
+            raise InputError(
+                f"The offer that waits under {offer.key!r} is at {waiting.price:g}, so it is not this one."
+            )
+        return waiting
+
+    def _outcome(self, price: float, sold: bool | None, value: float | None) -> float:
+        if value is None and self._sees_only_sales:
+            return _as_outcome(sold)
+        if value is None:
+            raise InputError("This seller learns from bids, so pass value=…, or abandon() the offer if none came.")
+        if not 0 <= (value := as_number(value, "The value")) <= LARGEST:
+            raise InputError(f"A value runs from 0 to {LARGEST:g}, so it cannot be {value:g}.")
+        if sold is not None and (_as_outcome(sold) >= price) != (value >= price):
+            raise InputError(f"A buyer buys when value ≥ price, so sold={sold} does not fit {value:g} and {price:g}.")
+        return value
+
+
+def _as_outcome(sold: Any) -> float:
+    if sold is None or isinstance(sold, str) or (flag := as_number(sold, "sold")) not in (0, 1):
+        raise InputError(f"sold must be True or False, not {sold!r}. If it will never be known, abandon() the offer.")
+    return SOLD if flag else REFUSED
+
+
+def reopen(path: Path, *, rule: Rule | None = None) -> Seller:
+    seller = Seller.__new__(Seller)
+    seller._load(path, lambda settings: seller._start(Terms.from_json(settings, rule)))
+    return seller

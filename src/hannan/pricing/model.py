@@ -1,0 +1,121 @@
+"""A way of choosing prices, with the books that it keeps."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hannan.errors import InputError
+from hannan.numerics.arrays import Floats
+from hannan.numerics.state import record
+from hannan.online.driver import CHANCE, FOREVER, ISSUED, OnlineDriver
+from hannan.online.trace import BinnedTrace
+from hannan.pricing.auction import Auction
+from hannan.pricing.policy import Policy, price_index, regrouped
+from hannan.pricing.pooled import Pooled
+from hannan.pricing.terms import Terms
+from hannan.pricing.tsallis import Tsallis
+from hannan.rules import Bound
+
+OFFERED, BOUGHT, VALUED = range(3)  # rows of `counts`. A value counts at the highest price that it would pay
+SOLD, REFUSED = math.inf, -math.inf  # stand for a value that was not seen
+_TOTALS = record("open", "overlapped", "buyers", "sales", "revenue")
+_STEPS_IN_BOOKS = 1000
+
+
+class SellerModel(NamedTuple):
+    """A driver's model. A `given` price was posted by someone else; NaN asks for one. An outcome is a buyer's value."""
+
+    policy: Policy
+    cost: float
+    prices: Floats
+    counts: Floats
+    totals: Any
+    trace: BinnedTrace  # of prices, revenue and sales
+
+    @staticmethod
+    def start(terms: Terms) -> "SellerModel":
+        policy: Policy
+        prices = terms.grid()
+        if terms.feedback == "bids":
+            policy, prices = Auction.start(terms), terms.grid(_STEPS_IN_BOOKS)
+        elif terms.rule == "tsallis":
+            policy = Tsallis.start(prices, prices - terms.cost)
+        else:
+            allowed, prices = prices, np.union1d(prices, terms.others)
+            policy = Pooled.start(
+                prices, np.where(np.isin(prices, allowed), prices - terms.cost, 0), terms.rule == "med"
+            )
+        return SellerModel(
+            policy, terms.cost, prices, np.zeros((3, prices.size)), np.zeros(1, _TOTALS), BinnedTrace.start()
+        )
+
+    @property
+    def ticket_size(self) -> int:
+        return 2
+
+    @property
+    def lasts_until(self) -> int:
+        return self.policy.lasts_until if isinstance(self.policy, Auction) else FOREVER
+
+    def refined(self) -> "SellerModel":
+        assert isinstance(self.policy, Auction)
+        return self._replace(policy=self.policy.refined())
+
+    def is_sound(self) -> bool:
+        leader = self.policy.tally[0]["leader"] if isinstance(self.policy, Pooled) else 0
+        return self.trace.is_sound() and 0 <= leader < self.prices.size
+
+    def fill_ticket(self, given: float, draw: float, ticket: Floats) -> None:
+        totals = self.totals[0]
+        if np.isnan(given):
+            ticket[ISSUED], ticket[CHANCE] = self.policy.choose_price(draw, totals.open > 0)
+        else:
+            ticket[ISSUED], ticket[CHANCE] = given, np.nan
+        totals.open += 1
+
+    def close_ticket(self, ticket: Floats, outcome: float) -> None:
+        totals, price = self.totals[0], ticket[ISSUED]
+        totals.open -= 1
+        if np.isnan(outcome):
+            return
+        self.policy.hear_buyer(price, ticket[CHANCE], outcome)
+        sold = 1.0 if outcome >= price else 0.0
+        earned, posted, valued = (
+            sold * (price - self.cost),
+            max(price_index(self.prices, price), 0),
+            price_index(self.prices, outcome),
+        )
+        self.counts[OFFERED, posted] += 1
+        self.counts[BOUGHT, posted] += sold
+        self.counts[VALUED, valued] += valued >= 0
+        totals.overlapped += totals.open > 0
+        totals.buyers, totals.sales, totals.revenue = totals.buyers + 1, totals.sales + sold, totals.revenue + earned
+        self.trace.add(price, earned, sold)
+
+    def bound(self) -> Bound:
+        """On the regret expected over the draws."""
+        if not isinstance(self.policy, Auction | Tsallis):
+            return Bound(None, "no theorem covers this rule")
+        if self.totals[0]["overlapped"]:
+            return Bound(None, "the theorem needs each offer settled before the next is made")
+        return self.policy.bound()
+
+
+def admit(driver: OnlineDriver[SellerModel], terms: Terms, logged: Floats, allow: bool = False) -> Terms:
+    """Make room for prices that someone else has posted, and with `allow` let the model post them too."""
+    old = driver.model
+    if not isinstance(old.policy, Pooled):
+        raise InputError(
+            f"{terms.rule_name} cannot learn from prices that it did not draw itself. "
+            "For a log of prices and sales, use the default rule with sales as the feedback."
+        )
+    if np.isin(logged, old.prices).all():
+        return terms
+    terms = terms.admitting(logged, allow)
+    new = SellerModel.start(terms)
+    assert isinstance(new.policy, Pooled)
+    new.counts[:] = regrouped(old.counts, old.prices, new.prices)
+    new.policy.inherit(old.policy)
+    driver.hand_to(new._replace(totals=old.totals, trace=old.trace))
+    return terms

@@ -1,0 +1,1 @@
+"""A seller's summary and page."""

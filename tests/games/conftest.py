@@ -1,3 +1,0 @@
-from tests.report.conftest import browser, visit
-
-__all__ = ["browser", "visit"]
