@@ -47,18 +47,18 @@ def planner_scores():
     return reference.sort_index()
 
 
-def synthetic_ratio(family, rounds, experts, seeds):
+def synthetic_ratio(family, rounds, experts, seeds, rule="auto"):
     """RMSE averaged over seeds, over that of the better of the mean and ML-Poly. In a panel, series count alike."""
     scores = []
     for seed in seeds:
         case = FAMILIES[family](np.random.default_rng(seed), rounds, experts)
         if case.series is None:
             forecasts = [
-                hannan.combine(case.experts, case.outcomes, rule=rule, delay=case.delay) for rule in ("auto", "mlpol")
+                hannan.combine(case.experts, case.outcomes, rule=own, delay=case.delay) for own in (rule, "mlpol")
             ]
         else:
             table = pd.DataFrame(case.experts).assign(y=case.outcomes, series=case.series, time=case.time)
-            forecasts = [hannan.combine(table, rule=rule) for rule in ("auto", "mlpol")]
+            forecasts = [hannan.combine(table, rule=own) for own in (rule, "mlpol")]
         errors = np.array([*(result.forecast for result in forecasts), np.nanmean(case.experts, 1)]) - case.outcomes
         squares = pd.DataFrame(np.delete(errors, case.spoiled, 1).T ** 2)
         if case.series is None:

@@ -31,3 +31,15 @@ def panel(seed=0, series=3, times=40, horizons=0, asleep=0.0):
 
 
 EXPERTS = ["ets", "gbm", "naive"]
+
+
+def troubled():
+    """Something for every stage of `auto` to do: sleepers, a bias, faults, promotions, zeros and an exact expert."""
+    table = panel(times=80, asleep=0.05)
+    table[EXPERTS] += 3.0
+    table.loc[[30, 31, 110], "gbm"] = 900.0
+    table.loc[[20, 40, 60], ["y", "naive"]] += 200
+    table.loc[125, "y"] = 1999.0
+    table.loc[70:79, ["y", *EXPERTS]] = np.array([0.0, 0.5, 1.0, 1.5])
+    table.loc[160:, "naive"] = table.y[160:]
+    return table

@@ -1,5 +1,7 @@
 """The manual's examples run: each page's Python blocks and `hannan` commands, in order, in one folder."""
 
+import doctest
+import importlib
 import re
 import shlex
 import subprocess
@@ -38,3 +40,13 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+DOCUMENTED = sorted(path for path in (ROOT / "src").rglob("*.py") if ">>> " in path.read_text())
+
+
+@pytest.mark.parametrize("path", DOCUMENTED, ids=lambda path: path.stem)
+def test_examples_in_docstrings_run(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module = importlib.import_module(".".join(path.relative_to(ROOT / "src").with_suffix("").parts))
+    assert not doctest.testmod(module).failed

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hannan.errors import InputError
+from hannan.storage.head import read_kind
 from hannan.storage.store import open_store
 
 _HOMES = {  # by the `kind` in the file's head; each has a `reopen`
@@ -15,10 +16,11 @@ _HOMES = {  # by the `kind` in the file's head; each has a `reopen`
 }
 
 
-def load(path: str | os.PathLike[str], **own_code: Any) -> Any:
+def load(path: str | os.PathLike[str], *, rule: Any = None, loss: Any = None) -> Any:
     """The learner saved at `path`. Code is never saved, so pass a `rule` or a `loss` of your own again."""
     with open_store(Path(path)) as store:
-        kind = str(store.read("head").get("kind"))
+        kind = read_kind(store)
     if kind not in _HOMES:
         raise InputError(f"{path} holds a {kind}, which this hannan does not know. Upgrade hannan.")
+    own_code = {name: code for name, code in (("rule", rule), ("loss", loss)) if code is not None}
     return import_module(_HOMES[kind]).reopen(Path(path), **own_code)

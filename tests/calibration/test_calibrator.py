@@ -105,7 +105,7 @@ def test_hedging_is_calibrated_where_the_default_is_not(tmp_path):
         calibrator, last = hannan.Calibrator(hedge=hedge, seed=0), 0.5
         for t in range(6000):
             forecast = calibrator.predict(0.5)
-            is_drawn = calibrator._driver.tickets[calibrator._driver.open[None], CHANCE] < 1  # so cannot be foreseen
+            is_drawn = calibrator._driver.tickets[calibrator._waiting.rows[None], CHANCE] < 1  # so cannot be foreseen
             calibrator.update((last if is_drawn else forecast) < 0.5)
             last = forecast
             if t == 3000:

@@ -180,9 +180,7 @@ def test_offsets_are_kept(load):
 
 
 def test_keys_stay_as_typed(load):
-    table = load(
-        "SellerModel,zip,barcode,y\n1.10,01,12345678901234567,1\n1.1,1,12345678901234568,2\n", text=["shop", "other"]
-    )
+    table = load("Shop,zip,barcode,y\n1.10,01,12345678901234567,1\n1.1,1,12345678901234568,2\n", text=["shop", "other"])
     assert [len(table.keys(name).labels) for name in table.columns] == [2, 2, 2, 2]
 
 

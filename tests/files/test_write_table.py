@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from hannan.errors import InputError
-from hannan.files import check_writable, read_table, write, write_table
+from hannan.files import check_table_path, read_table, write, write_table
 from hannan.tables import Table, Text, Zoned
 
 KEYS = ["=1+1", "@x", "'=quoted", "-5", "01", 'a,"b"\tü', "NA", None]
@@ -76,4 +76,4 @@ def test_too_many_rows_for_a_sheet(tmp_path):
 )
 def test_unwritable_paths(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
-        check_writable(tmp_path / name)
+        check_table_path(tmp_path / name)

@@ -1,30 +1,57 @@
-import os
+"""Compiled code is never stale, whenever the source changes."""
+
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import hannan
-from hannan.numerics.compiled import _NEVER_COMPILED
+from hannan.numerics.sources import source_of
 
-PACKAGE = Path(hannan.__file__).parent
-PRINT_A_COST = "from hannan import losses; print(losses.costs(losses.Square(), [3.0], [1.0])[0])"
-
-
-def test_a_change_to_a_callee_in_another_file_is_never_run_stale(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "hannan", ignore=shutil.ignore_patterns("__pycache__"))
-
-    def cost():
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-        return float(subprocess.check_output([sys.executable, "-B", "-c", PRINT_A_COST], env=environment))
-
-    assert cost() == 4
-    with (tmp_path / "hannan" / "losses" / "point.py").open("a") as source:
-        source.write("\nSquare.cost = lambda self, forecast, outcome: 7.0\n")
-    assert cost() == 7
+LOAD = "from hannan import losses"
+PRINT = "print(losses.costs(losses.Absolute(), 1, 4))"
+EDIT = """
+from pathlib import Path
+path = Path("hannan/losses/point.py")
+path.write_text(path.read_text().replace("return abs(forecast - outcome)\\n", "return 2 * abs(forecast - outcome)\\n"))
+"""
+UNDO = 'path.write_text(path.read_text().replace("return 2 * abs(", "return abs("))'
 
 
-def test_folders_outside_the_caches_key_compile_nothing():
-    sources = [path for folder in _NEVER_COMPILED for path in (PACKAGE / folder).rglob("*.py")]
-    assert len(sources) > 50
-    assert [path for path in sources if "numerics.compiled" in path.read_text()] == []
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """In a copy of the package."""
+    shutil.copytree(Path(hannan.__file__).parent, tmp_path / "hannan", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    return lambda *lines: subprocess.check_output([sys.executable, "-B", "-c", "\n".join(lines)], cwd=tmp_path).strip()
+
+
+def test_a_change_to_a_callee_in_another_file_replaces_the_cached_code(run, tmp_path):
+    assert run(LOAD, PRINT) == b"3.0"
+    [old] = tmp_path.rglob("*.nbc")
+    assert run(EDIT, LOAD, PRINT) == b"6.0"
+    [new] = tmp_path.rglob("*.nbc")
+    assert new != old
+
+
+def test_code_loaded_before_a_change_is_not_cached_as_the_new(run):
+    assert run(LOAD, EDIT, PRINT) == b"3.0"
+    assert run(LOAD, PRINT) == b"6.0"
+
+
+def test_code_loaded_after_a_change_is_not_cached_as_the_old(run):
+    assert run("import hannan", EDIT, LOAD, UNDO, PRINT) == b"6.0"
+    assert run(LOAD, PRINT) == b"3.0"
+
+
+def test_a_kernels_key_is_what_it_imports_and_no_more():
+    source = source_of(["hannan.forecast.drive", "hannan.forecast.auto.model"])
+    assert all(f"class {name}(" in source for name in ("Guard", "MLPoly", "Square"))
+    assert not any(f"class {name}" in source for name in ("Combiner(", "Game:", "SellerModel("))
+
+
+def test_the_package_imports_its_modules_only_in_the_form_that_the_key_follows():
+    lines = [line for path in Path(hannan.__file__).parent.rglob("*.py") for line in path.read_text().splitlines()]
+    assert [line for line in lines if line.strip().startswith(("from .", "import hannan"))] == []

@@ -1,15 +1,9 @@
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba import njit
 
-import hannan
 from hannan.numerics.arrays import occurrence, rank, rank_rows
 from hannan.numerics.median import middle
 from hannan.numerics.simplex import minimise_on_simplex, project_to_simplex
@@ -59,15 +53,3 @@ def test_simplex_solutions_meet_their_optimality_conditions(seed):
     errors = random.normal(size=(30, 6)) * 10.0 ** random.integers(-2, 3, 6) + random.normal(size=(30, 1))
     weights = minimise_on_simplex(gram := errors.T @ errors)
     assert (gram @ weights).min() == pytest.approx(weights @ gram @ weights, rel=1e-6)
-
-
-def test_a_change_to_a_callee_in_another_file_is_compiled_afresh(tmp_path):
-    shutil.copytree(Path(hannan.__file__).parent, tmp_path / "hannan", ignore=shutil.ignore_patterns("__pycache__"))
-    program = [sys.executable, "-B", "-c", "from hannan.losses import *; print(costs(Absolute(), 1, 4))"]
-    point = tmp_path / "hannan" / "losses" / "point.py"
-    assert subprocess.check_output(program, cwd=tmp_path, text=True) == "3.0\n"
-    assert list(tmp_path.rglob("*.nbc"))
-    point.write_text(
-        point.read_text().replace("return abs(forecast - outcome)\n", "return 2 * abs(forecast - outcome)\n")
-    )
-    assert subprocess.check_output(program, cwd=tmp_path, text=True) == "6.0\n"

@@ -153,7 +153,7 @@ def test_a_save_never_overwrites_what_it_has_not_learned(tmp_path):
     for stale in seller, hannan.Seller([1, 2]), hannan.Calibrator():
         with pytest.raises(hannan.InputError, match="overwrite=True"):
             stale.save(path)
-    with pytest.raises(hannan.InputError, match="a report would overwrite it"):
+    with pytest.raises(hannan.InputError, match="would overwrite it"):
         newer.report(path)
     assert hannan.load(path).account.buyers == 1
     seller.save(path, overwrite=True)

@@ -56,7 +56,7 @@ def use(path):
     if path.name == "journal":
         hannan.calibrate(RAIN, state=path).to_dict()
     for key in learner.pending:
-        learner.update(key=key, **{"sold" if isinstance(learner, hannan.Seller) else "outcome": True})
+        learner.update(key=key, **{"value" if isinstance(learner, hannan.Seller) else "outcome": 1})
     if isinstance(learner, hannan.Combiner):
         learner.predict(dict.fromkeys(learner.experts, 1.0))
         hannan.load(path).ledger.to_dict()

@@ -1,21 +1,26 @@
 """A recalibrator, with a hedge on top if one is wanted, and the scores that it keeps."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from hannan.calibration.corrections import bin_of
 from hannan.calibration.hedging import Hedging
-from hannan.calibration.recalibrator import RAW, SLIP_SIZE, Recalibrator
+from hannan.calibration.recalibrator import RAW, TICKET, Recalibrator
 from hannan.calibration.scores import BINS
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, method
 from hannan.numerics.draws import pick
+from hannan.numerics.state import record
 from hannan.online.driver import CHANCE, FOREVER, ISSUED
 from hannan.online.trace import BinnedTrace
 from hannan.rules import Bound
 
-_SLIP = 2  # where a ticket's slip starts
+_OWN = 2  # where the recalibrator's part of a ticket starts
+
+
+class SavedSettings(TypedDict):
+    hedge: bool
 
 
 class Unhedged(NamedTuple):
@@ -65,8 +70,8 @@ class CalibratorModel(NamedTuple):
         )
 
     @property
-    def ticket_size(self) -> int:
-        return _SLIP + SLIP_SIZE
+    def ticket_type(self) -> np.dtype[Any]:
+        return record("issued", "chance", *TICKET)
 
     @property
     def lasts_until(self) -> int:
@@ -84,14 +89,14 @@ class CalibratorModel(NamedTuple):
         if np.isnan(given):
             ticket[ISSUED] = ticket[CHANCE] = np.nan
         else:
-            forecast = self.recalibrator.recalibrate(given, ticket[_SLIP:])
+            forecast = self.recalibrator.recalibrate(given, ticket[_OWN:])
             ticket[ISSUED], ticket[CHANCE] = self.hedge.publish(forecast, draw)
 
     def close_ticket(self, ticket: Floats, outcome: float) -> None:
-        issued, raw = ticket[ISSUED], ticket[_SLIP + RAW]
+        issued, raw = ticket[ISSUED], ticket[_OWN + RAW]
         if np.isnan(issued):
             return
-        self.recalibrator.take_outcome(ticket[_SLIP:], outcome)
+        self.recalibrator.take_outcome(ticket[_OWN:], outcome)
         if not np.isnan(outcome):
             self.hedge.follow_up(issued, outcome)
             self.trace.add(_count(self.sums, issued, outcome), _count(self.raw_sums, raw, outcome), issued - raw)

@@ -18,7 +18,8 @@ _PRIOR = (1 / 3, 1 / 3, 1 / 4, 1 / 12)  # of the raw forecast, Platt, the bins a
 _EXPERTS = len(_PRIOR)
 ALLOWANCE = -math.log(_PRIOR[0]) / 2
 
-RAW, MERGED, CROWD, SLIP_SIZE = 0, _EXPERTS, _EXPERTS + 1, _EXPERTS + 2  # a slip starts with each expert's forecast
+TICKET = ("raw", "platt", "bins", "curve", "merged", "most_open")
+RAW, MERGED, MOST_OPEN = 0, _EXPERTS, _EXPERTS + 1
 _GUARD = record("open", "crowd", "exposed", "settled_crowd")
 
 
@@ -52,12 +53,12 @@ class Recalibrator(NamedTuple):
         return Recalibrator(*corrections, start(rule, 1, _EXPERTS), merger, Square(), *arrays)
 
     @method
-    def recalibrate(self, raw: float, slip: Floats) -> float:
-        """The forecast. `slip` keeps what `take_outcome` will need."""
-        slip[RAW], slip[1] = raw, self.platt.corrected(raw)
-        slip[2], slip[3] = self.bins.corrected(raw), self.curve.corrected(raw)
+    def recalibrate(self, raw: float, ticket: Floats) -> float:
+        """The forecast. `ticket` keeps what `take_outcome` will need."""
+        ticket[RAW], ticket[1] = raw, self.platt.corrected(raw)
+        ticket[2], ticket[3] = self.bins.corrected(raw), self.curve.corrected(raw)
         self.rule.weigh(0, self.awake, self.weights)
-        merged = self.merger.merge(self.loss, self.weights, slip[:_EXPERTS], raw)
+        merged = self.merger.merge(self.loss, self.weights, ticket[:_EXPERTS], raw)
         guard = self.guard[0]
         guard.open += 1
         guard.crowd = max(guard.crowd, guard.open)
@@ -65,21 +66,21 @@ class Recalibrator(NamedTuple):
         if _worst_excess(merged, raw) > room:
             merged = min(max(merged, 1 - math.sqrt((1 - raw) ** 2 + room)), math.sqrt(raw * raw + room))
         guard.exposed += _worst_excess(merged, raw)
-        slip[MERGED], slip[CROWD] = merged, guard.crowd
+        ticket[MERGED], ticket[MOST_OPEN] = merged, guard.crowd
         return merged
 
     @method
-    def take_outcome(self, slip: Floats, outcome: float) -> None:
-        guard, raw, merged = self.guard[0], slip[RAW], slip[MERGED]
+    def take_outcome(self, ticket: Floats, outcome: float) -> None:
+        guard, raw, merged = self.guard[0], ticket[RAW], ticket[MERGED]
         guard.open -= 1
         guard.exposed -= _worst_excess(merged, raw)
         if np.isnan(outcome):
             return
         for i in range(_EXPERTS):
-            self.losses[i] = (slip[i] - outcome) ** 2
+            self.losses[i] = (ticket[i] - outcome) ** 2
         incurred = (merged - outcome) ** 2
         guard.exposed += incurred - self.losses[RAW]
-        guard.settled_crowd = max(guard.settled_crowd, slip[CROWD])
+        guard.settled_crowd = max(guard.settled_crowd, ticket[MOST_OPEN])
         self.rule.learn(0, self.awake, self.weights, self.losses, incurred)
         self.platt.refit(raw, outcome)
         self.bins.refit(raw, outcome)

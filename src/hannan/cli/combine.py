@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from hannan.cli.console import ProgressLine, announcing_compilation, check_outputs, check_table_paths, show
+from hannan.cli.console import ProgressLine, announcing_compilation, check_paths, show
 from hannan.cli.options import AsJson, DayFirst, Delay, Known, Report, option
 from hannan.errors import InputError
 
@@ -63,11 +63,8 @@ def combine(
     from hannan.forecast.intake import Options
     from hannan.forecast.intake.hub_folder import hub_files
 
-    options: dict[str, Any] = {name: given[name] for name in Options.names()}
-    check_outputs(
-        {"--state": state, "--out": out, "--weights": weights, "--report": report}, [file, outcomes, *hub_files(file)]
-    )
-    check_table_paths(out, weights)
+    options = Options.among(given)
+    check_paths([file, outcomes, *hub_files(file)], report, state, out=out, weights=weights)
     if file.is_file() and file.stat().st_size > _LARGE_FILE:
         print(f"Reading {file.stat().st_size / 1e6:,.0f} MB.", file=sys.stderr)
 
@@ -75,9 +72,7 @@ def combine(
         if rule and rule.lower() == "all":
             if state or out or weights or report:
                 raise InputError("--rule all only ranks the rules. To write a file, run again with one of them.")
-            return show(rank_rules(file, outcomes, progress=ProgressLine("Ranking"), **options), as_json)
-        result = combine_table(
-            file, outcomes, Options(**options), state, ProgressLine("Combining"), bool(weights or report)
-        )
+            return show(rank_rules(file, outcomes, progress=ProgressLine("Ranking"), **vars(options)), as_json)
+        result = combine_table(file, outcomes, options, state, ProgressLine("Combining"), bool(weights or report))
         result.write(out, weights, report)
         return show(result, as_json)

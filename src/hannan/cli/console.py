@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -52,28 +52,20 @@ def announcing_compilation() -> Iterator[None]:
         yield
 
 
-def check_outputs(outputs: dict[str, Path | None], inputs: list[Path | None]) -> None:
-    """Refuse an output that would overwrite an input or another output, or that has no folder to go in."""
-    taken = {path: "an input" for path in inputs if path is not None}
-    for option, path in outputs.items():
-        if path is None:
-            continue
-        for other, role in taken.items():
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-                raise InputError(f"{option} {path} is also {role}, and would overwrite it. Choose another path.")
-        if path.is_dir() or not path.resolve().parent.is_dir():
-            raise InputError(f"{option} {path} must be a file in a folder that exists.")
-        if option == "--report" and path.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"--report {path} will be a web page, so end its name with .html.")
-        taken[path] = f"the path of {option}"
+def check_paths(
+    inputs: Iterable[Path | None], report: Path | None, state: Path | None = None, **tables: Path | None
+) -> None:
+    """Refuse what the writer would, before any work is done or any state is changed."""
+    from hannan.files import check_table_path, output
 
-
-def check_table_paths(*paths: Path | None) -> None:
-    """Refuse a kind of table that cannot be written, before any work is done."""
-    from hannan.files import check_writable
-
-    for path in filter(None, paths):
-        check_writable(path)
+    options = {"--state": state, **{f"--{name}": path for name, path in tables.items()}, "--report": report}
+    output.check_outputs(options, inputs)
+    for path in filter(None, tables.values()):
+        check_table_path(path)
+    if report:
+        output.check_page_path(report)
+        if not output.is_named_as_page(report):
+            raise InputError(f"--report {report} will be a web page, so end its name with .html.")
 
 
 def show(result: Any, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hannan.cli.console import announcing_compilation, check_outputs, check_table_paths, show
+from hannan.cli.console import announcing_compilation, check_paths, show
 from hannan.cli.options import AsJson, Report
 
 
@@ -21,8 +21,7 @@ def ledger(
     from hannan.forecast.api.ledger import read_ledger
     from hannan.forecast.intake import Options
 
-    check_outputs({"--out": out, "--weights": weights, "--report": report}, [state])
-    check_table_paths(out, weights)
+    check_paths([state], report, out=out, weights=weights)
     with announcing_compilation():
         result, everything = read_ledger(state, Options())
         if out:

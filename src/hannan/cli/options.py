@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from hannan.cli.console import announcing_compilation, check_outputs, check_table_paths, show
+from hannan.cli.console import announcing_compilation, check_paths, show
 
 
 def option(metavar: str, meaning: str, *names: str) -> Any:
@@ -29,14 +29,12 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place o
 def deliver(
     job: Callable[..., Any], file: Path, out: Path | None, report: Path | None, as_json: bool, **options: Any
 ) -> None:
-    from hannan.files import write_table
 
-    check_outputs({"--state": options["state"], "--out": out, "--report": report}, [file])
-    check_table_paths(out)
+    check_paths([file], report, options["state"], out=out)
     with announcing_compilation():
         result = job(str(file), **options)
         if out:
-            write_table(out, result.columns())
+            result.write(out)
         if report:
             result.report(report)
         show(result, as_json)

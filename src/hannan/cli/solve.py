@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from hannan.cli.console import ProgressLine, announcing_compilation, check_outputs, check_table_paths, show
+from hannan.cli.console import ProgressLine, announcing_compilation, check_paths, show
 from hannan.cli.options import AsJson, Report
 
 _GAP_NOT_REACHED = 3
@@ -31,8 +31,7 @@ def solve(
 
     Ctrl-C gives the best answer so far. The exit status is 3 if that falls short of the gap.
     """
-    check_outputs({"--out": out, "--report": report}, [game])
-    check_table_paths(out)
+    check_paths([game], report, out=out)
 
     from hannan.games.api.solve import solve as solve_game
 

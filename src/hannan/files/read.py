@@ -84,3 +84,8 @@ def is_path(source: Any) -> bool:
 
 def is_table(source: Any) -> bool:
     return is_path(source) or hasattr(type(source), "columns")
+
+
+def files_among(*sources: Any) -> list[Path]:
+    """Those of `sources` that are paths, as they will still be found if the working folder changes."""
+    return [Path(source).resolve() for source in sources if is_path(source) and source != "-"]

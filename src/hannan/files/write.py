@@ -2,12 +2,9 @@
 
 import csv
 import io
-import os
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,45 +13,32 @@ from numpy.typing import NDArray
 from hannan.errors import InputError
 from hannan.files import duck
 from hannan.files.formulas import escape
+from hannan.files.output import check_writable, replacing
 from hannan.files.parquet import PANDAS_INDEX, ZONE_KEY
 from hannan.files.write_workbook import check_fits_sheet, write_workbook
 from hannan.tables import Column, Stamps, Text, Zoned
 from hannan.tables.columns import as_stamps
 
 
-def check_writable(path: Path) -> None:
-    """Refuse an output path before any work is spent on what would go there."""
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file in it, such as {path / 'forecast.csv'}.")
-        if path.suffix.lower() not in _WRITERS:
-            raise InputError(f"Cannot tell which format to write {path} in. End its name with {', '.join(_WRITERS)}.")
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
-        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-            raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+def check_table_path(path: Path) -> None:
+    """Refuse a path before any work is spent on the table that would go there."""
+    check_writable(path)
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"Cannot tell which format to write {path} in. End its name with {', '.join(_WRITERS)}.")
 
 
-def write_table(path: Path, columns: dict[str, Column]) -> None:
-    """Write CSV, TSV, Parquet or xlsx. The file appears whole or not at all."""
+def write_table(path: Path, columns: dict[str, Column], inputs: Iterable[Path] = ()) -> None:
+    """Write CSV, TSV, Parquet or xlsx, but not over any of the `inputs`."""
     import duckdb
 
-    check_writable(path)
-    suffix, target = path.suffix.lower(), path.resolve()
-    if suffix == ".xlsx":
+    check_table_path(path)
+    if path.suffix.lower() == ".xlsx":
         check_fits_sheet(path, columns)
-    try:
-        with TemporaryDirectory(prefix=".hannan-", dir=target.parent) as folder:
-            draft = Path(folder, f"draft{suffix}")
-            _WRITERS[suffix](draft, columns)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except (OSError, duckdb.IOException) as error:
-        reason = getattr(error, "strerror", None) or duck.reason(error)
-        raise InputError(f"Cannot write {path}: {reason}. Close it if it is open, or choose another place.") from None
+    with replacing(path, inputs) as draft:
+        try:
+            _WRITERS[draft.suffix](draft, columns)
+        except duckdb.IOException as error:
+            raise OSError(duck.reason(error)) from None
 
 
 def _write_delimited(path: Path, columns: dict[str, Column], separator: str) -> None:

@@ -1,6 +1,7 @@
 """The forecasts for a panel, and everything that follows from them, each computed when first asked for."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,25 +14,37 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.scores import Scores
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Codes, Floats, Integers
+from hannan.numerics.threads import Locked
 from hannan.rules import Bound
 
 
-class Combination:
+class Combination(Locked):
     def __init__(
         self, setup: Setup, panel: Panel, progress: Progress | None = None, keep_weights: bool = False
     ) -> None:
         self.setup, self.panel = setup, panel
         self._progress, self._keep_weights = progress, keep_weights
+        self._weights_now: Floats | None = None
+
+    def _copied(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Once it is concluded nothing changes, so a large table need not be copied."""
+        if "_pass" in state:
+            state["_weights_now"] = self._concluded[2]
+        return state
 
     @cached_property
     def _pass(self) -> tuple[Engine, Pass]:
         engine = Engine(self.setup)
-        return engine, engine.run(self.panel, keep_weights=self._keep_weights, progress=self._progress)
+        progress, self._progress = self._progress, None
+        return engine, engine.run(self.panel, keep_weights=self._keep_weights, progress=progress)
 
-    @cached_property
+    @property
     def _concluded(self) -> tuple[Engine, Pass, Floats]:
-        engine, finished = self._pass
-        return engine, finished, engine.conclude(finished)
+        with self._lock:  # concluding changes the engine, so it must happen only once
+            engine, finished = self._pass
+            if self._weights_now is None:
+                self._weights_now = engine.conclude(finished)
+            return engine, finished, self._weights_now
 
     @cached_property
     def issued(self) -> Issued:

@@ -16,7 +16,7 @@ from hannan.forecast.model import Model
 from hannan.numerics.arrays import Codes, Floats, Integers
 from hannan.numerics.compiled import Kernel, inline
 from hannan.numerics.machine import prefetch, prefetch_at, unsigned
-from hannan.numerics.state import map_fields, named_arrays
+from hannan.numerics.state import is_scratch, map_fields, named_arrays
 
 Progress = Callable[[float], None]  # called with each share of the work as it is done
 _sharing_cores = ContextVar("sharing_cores", default=False)
@@ -85,7 +85,7 @@ def _private_copies(model: Model, count: int) -> Iterator[list[Model]]:
 
     Threads never touch the same slot, but in a small array their slots share a cache line, which stalls them all.
     """
-    small = {name: a.copy() for name, a in named_arrays(model).items() if a.nbytes < _SMALL_BYTES or name == "scratch"}
+    small = {name: a.copy() for name, a in named_arrays(model).items() if a.nbytes < _SMALL_BYTES or is_scratch(name)}
     copies = [map_fields(model, lambda name, value: value.copy() if name in small else value) for _ in range(count)]
     yield copies
     for name, before in small.items():

@@ -17,7 +17,7 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.forecast.slots import SlotIndex
 from hannan.numerics.arrays import Codes, Floats, Integers, last_rows, rank
-from hannan.numerics.state import map_fields, named_arrays, restore
+from hannan.numerics.state import learned_arrays, map_fields, restore, versions, width
 from hannan.rules import Aggregating
 from hannan.schedule import NEVER, Schedule, order_events, plan
 
@@ -57,6 +57,13 @@ class Engine:
         self.models: list[Model] = []
         self._room = Sizes(0, 0, 0, 0, 0)
         self._laid_out = 0
+
+    @property
+    def versions(self) -> dict[str, int]:
+        """Of the stages and rules that are past their first, once there is room for them."""
+        return {
+            name: version for k, model in enumerate(self.models) for name, version in versions(model, str(k)).items()
+        }
 
     def make_room(self, experts: int, spare: int = 1) -> bool:
         """Fit the models to the slots, and say whether that took new arrays, with `spare` times the room needed.
@@ -108,7 +115,7 @@ class Engine:
 
         def run_model(inputs: Floats, weighed: bool) -> Batch:
             model, forecast = self.models[len(batches)], np.empty(len(panel))
-            tickets = np.zeros((events.ticket_rows, model.ticket_size))
+            tickets = np.zeros((events.ticket_rows, width(model.ticket_type)))
             if held:
                 earlier = held[len(batches)]
                 tickets[:already_issued, : earlier.shape[1]], forecast[:already_issued] = earlier, earlier[:, 0]
@@ -128,11 +135,14 @@ class Engine:
             ends[0, :, k], ends[1, :, k] = tracked.forecast, tracked.flags
         return Pass(Issued(forecast, nest(ends[0], ends[1], self.setup), main.weights, main.flags), schedule, batches)
 
-    def conclude(self, finished: Pass) -> Floats:
-        """Learn the outcomes that were still waiting, and return the weights as of now, averaged over the cells."""
-        waiting = finished.waiting.astype(np.int32)
+    def observe_rest(self, finished: Pass) -> None:
+        """Take the outcomes that have come, but that no forecast of the pass could use."""
         for model, batch in zip(self.models, finished.batches, strict=True):
-            drive(model, batch, ~waiting)
+            drive(model, batch, ~finished.waiting.astype(np.int32))
+
+    def conclude(self, finished: Pass) -> Floats:
+        """`observe_rest`, and return the weights as of now, averaged over the cells."""
+        self.observe_rest(finished)
         main = finished.batches[0]
         rows = _latest_rows(main.cell, np.where(np.isnan(main.forecast), 0, finished.schedule.round + 1))
         return self.average_weights(main.experts[rows], main.cell[rows])
@@ -149,15 +159,10 @@ class Engine:
 
 def _weigh(model: Model, experts: Floats, cells: Codes) -> Floats:
     rows = cells.size
-    ticket_rows, tickets = np.zeros(rows, np.int32), np.zeros((1, model.ticket_size))
+    ticket_rows, tickets = np.zeros(rows, np.int32), np.zeros((1, width(model.ticket_type)))
     written = np.empty(rows), np.zeros(rows, np.uint8), np.zeros(experts.shape)
     drive(model, Batch(experts, np.empty(rows), cells, ticket_rows, tickets, *written), np.arange(rows, dtype=np.int32))
     return written[2]
-
-
-def learned_arrays(model: Model) -> dict[str, NDArray[np.generic]]:
-    """The arrays that hold what a model has learned, as against its layout and its working space."""
-    return {name: array for name, array in named_arrays(model).items() if not name.startswith(("cells.", "scratch"))}
 
 
 def _latest_rows(cells: Codes, rounds: Codes) -> Integers:

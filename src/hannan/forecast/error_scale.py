@@ -16,7 +16,7 @@ from hannan.rules.buffered import BufferedRule
 GUESSES = 4
 _FEWEST_ERRORS = 3
 _RECENT_STEP, _LASTING_STEP = 0.1, 0.02
-_MOST_GROWTH = 20.0  # one wild error counts as this many usual ones
+_MOST_GROWTH = 20.0  # an outlier counts as at most this many error scales
 _ERRORS = record("rounds", "recent", "lasting", "size", "rows", "sum_miss", "sum_size")
 
 
@@ -44,9 +44,9 @@ class ErrorScale(NamedTuple):
         own, pooled = self.own[cell], self.pooled[pool_horizon]
         _close(own)
         _close(pooled)
-        doubt = 1 + 1 / own.rounds if own.rounds >= _FEWEST_ERRORS else np.nan
-        guesses[0], guesses[1] = doubt * own.recent, doubt * own.lasting
-        guesses[2] = doubt * own.recent * abs(forecast) / own.size if own.size else np.nan
+        inflation = 1 + 1 / own.rounds if own.rounds >= _FEWEST_ERRORS else np.nan
+        guesses[0], guesses[1] = inflation * own.recent, inflation * own.lasting
+        guesses[2] = inflation * own.recent * abs(forecast) / own.size if own.size else np.nan
         guesses[3] = (
             pooled.recent * abs(forecast) / pooled.size if pooled.size and pooled.rounds >= _FEWEST_ERRORS else np.nan
         )

@@ -25,14 +25,16 @@ def guarantee(engine: Engine, finished: Pass, scores: Scores) -> Bound:
     if _is_late(finished.schedule, learners, scores):
         return Bound(None, "outcomes arrive after later forecasts are issued, and the theorem needs them before")
     if isinstance(model, Auto):
-        return model.guard.bound()
-    if isinstance(model.tally.rule, Aggregating):
-        return _aggregating_bound(model, model.tally.rule, finished.schedule, scores)
-    if isinstance(model.tally.rule, AdaHedge | FixedShare | ProfitLoss) and _sleep_differs(finished.schedule, scores):
+        return model.guard.bound() if model.on.guard else Bound(None, "the guard is switched off")
+    if isinstance(model.buffered.rule, Aggregating):
+        return _aggregating_bound(model, model.buffered.rule, finished.schedule, scores)
+    if isinstance(model.buffered.rule, AdaHedge | FixedShare | ProfitLoss) and _sleep_differs(
+        finished.schedule, scores
+    ):
         return Bound(None, "this rule's theorem needs the same experts awake in every row of a round")
     if setup.gradient and (np.isfinite(setup.low) or np.isfinite(setup.high)) and _clipped(scores):
         return Bound(None, "some experts lie outside --min and --max")
-    return bound_of(model.tally.rule)
+    return bound_of(model.buffered.rule)
 
 
 def _is_late(schedule: Schedule, learners: Codes, scores: Scores) -> bool:

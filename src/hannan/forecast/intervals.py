@@ -11,22 +11,23 @@ from hannan.forecast.model import NO_INTERVAL, Cells, Sizes
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import method
+from hannan.numerics.state import record
 from hannan.numerics.vector import gap
 from hannan.rules import MLPoly
 from hannan.rules.buffered import BufferedRule
 
 _STEPS = (0.01, 0.03, 0.1, 0.3, 1.0)
 _OFFSET_STEP = 0.05
-_MOST_PACE = 8.0  # the rows of a round share their shocks, so a large one tells little more than a modest one
+_MOST_EVIDENCE = 8.0  # the rows of a round share their shocks, so a large one tells little more than a modest one
 
-_END, _SCALE, _MIX, _OFFSET, _AT_QUANTILES = range(5)  # a ticket
+_END, _SCALE, _MIX, _OFFSET, _AT_QUANTILES = range(5)  # as in `ticket_type`
 _AT_GUESSES = _AT_QUANTILES + len(_STEPS)
 
 
 class Tracker(NamedTuple):
     """One end of an interval: the forecast, plus a quantile of its error in units of the error's likely size.
 
-    Each pool series_levels that quantile by gradient steps of five sizes, which ML-Poly mixes. A last offset follows the
+    Each pool tracks that quantile by gradient steps of five sizes, which ML-Poly mixes. A last offset follows the
     issued end's own misses, so that in the long run their share is the level, whatever the errors do.
 
     Angelopoulos, Candès and Tibshirani (2023), "Conformal PID control for time series prediction", NeurIPS.
@@ -37,8 +38,8 @@ class Tracker(NamedTuple):
     cells: Cells
     scale: ErrorScale
     negatives: Floats  # outcomes below zero, for each series
-    moved: Floats  # each tracker's distance from `start_at`, and then the offset
-    pulls: Floats  # the same, summed over the open round
+    shifts: Floats  # each tracker's distance from `start_at`, and then the offset
+    gradients: Floats  # the same, summed over the open round
     mix: BufferedRule
     scratch: Floats
 
@@ -46,26 +47,26 @@ class Tracker(NamedTuple):
     def start(level: float, cells: Cells, sizes: Sizes) -> "Tracker":
         if_normal = NormalDist().inv_cdf(level) * math.sqrt(math.pi / 2)
         scale, negatives = ErrorScale.start(sizes), np.zeros(sizes.series)
-        moved, pulls = np.zeros((2, sizes.pools, len(_STEPS) + 1))
+        shifts, gradients = np.zeros((2, sizes.pools, len(_STEPS) + 1))
         mix = BufferedRule.start(MLPoly(), sizes.pools, len(_STEPS))
-        return Tracker(level, if_normal, cells, scale, negatives, moved, pulls, mix, np.ones((3, len(_STEPS))))
+        return Tracker(level, if_normal, cells, scale, negatives, shifts, gradients, mix, np.ones((3, len(_STEPS))))
 
     @property
-    def ticket_size(self) -> int:
-        return _AT_GUESSES + GUESSES
+    def ticket_type(self) -> np.dtype[Any]:
+        return record("end", "scale", "mix", "offset", quantiles=(len(_STEPS),), guesses=(GUESSES,))
 
     def predict(self, cell: int, row: Floats, ticket: Floats) -> tuple[float, int]:
         pool, forecast, quantiles = self.cells.pool[cell], row[0], ticket[_AT_QUANTILES:_AT_GUESSES]
-        moved, pulls = self.moved[pool], self.pulls[pool]
+        shifts, gradients = self.shifts[pool], self.gradients[pool]
         rows = self.mix.rows[pool]
         if rows:
-            pace = min(math.sqrt(rows), _MOST_PACE) / rows
+            rate = min(math.sqrt(rows), _MOST_EVIDENCE) / rows
             for k, step in enumerate(_STEPS + (_OFFSET_STEP,)):  # noqa: RUF005
-                moved[k] += step * pulls[k] * pace
-                pulls[k] = 0.0
+                shifts[k] += step * gradients[k] * rate
+                gradients[k] = 0.0
         for k in range(quantiles.size):
-            quantiles[k] = self.start_at + moved[k]
-        ticket[_MIX], ticket[_OFFSET] = self.mix.predict(pool, quantiles, self.scratch[2], self.scratch[1]), moved[-1]
+            quantiles[k] = self.start_at + shifts[k]
+        ticket[_MIX], ticket[_OFFSET] = self.mix.predict(pool, quantiles, self.scratch[2], self.scratch[1]), shifts[-1]
         ticket[_SCALE] = self.scale.guess(
             cell, self.cells.pool_horizon[cell], pool, forecast, ticket[_AT_GUESSES:], self.scratch
         )
@@ -92,10 +93,10 @@ class Tracker(NamedTuple):
             return 0
         self.scale.add_miss(cell, self.cells.pool_horizon[cell], pool, row[0], abs(error), ticket[_AT_GUESSES:], scale)
         if scale > 0:
-            quantiles, pulls = ticket[_AT_QUANTILES:_AT_GUESSES], self.pulls[pool]
+            quantiles, gradients = ticket[_AT_QUANTILES:_AT_GUESSES], self.gradients[pool]
             for k in range(quantiles.size):
-                pulls[k] += self.level - (error <= scale * quantiles[k])
-            pulls[-1] += self.level - (error <= scale * (ticket[_MIX] + ticket[_OFFSET]))
+                gradients[k] += self.level - (error <= scale * quantiles[k])
+            gradients[-1] += self.level - (error <= scale * (ticket[_MIX] + ticket[_OFFSET]))
             self.mix.add_tangent(pool, quantiles, ticket[_MIX], (error <= scale * ticket[_MIX]) - self.level)
         return 0
 

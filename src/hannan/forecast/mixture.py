@@ -1,6 +1,6 @@
 """One rule weighing the experts' forecasts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from hannan.losses import Loss, at_level, excess_costs, tangent_at
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import Kernel, method
 from hannan.numerics.machine import larger, prefetch, smaller
+from hannan.numerics.state import record
 from hannan.numerics.vector import HUGE, fill, gap, normalise, total, wake, weighted_mean
 from hannan.rules import Aggregating, Rule
 from hannan.rules.aggregating import Merger, WeightedMean, aggregation
@@ -27,14 +28,14 @@ class Mixture(NamedTuple):
     fixed mix of the experts, and not only against each alone.
     """
 
-    tally: BufferedRule
+    buffered: BufferedRule
     loss: Loss
     merger: Merger
     gradient: bool
     low: float
     high: float
     cells: Cells
-    turnout: Floats  # over the rows of the open round: (slot, awake or played, expert)
+    round_sums: Floats  # over the rows of the open round: (slot, awake or played, expert)
     scratch: Floats
 
     @staticmethod
@@ -53,8 +54,8 @@ class Mixture(NamedTuple):
         )
 
     @property
-    def ticket_size(self) -> int:
-        return 1 + len(self.scratch[0])  # the forecast, then the weights
+    def ticket_type(self) -> np.dtype[Any]:
+        return record("forecast", weights=self.scratch[0].shape)
 
     def predict(self, cell: int, row: Floats, ticket: Floats) -> tuple[float, int]:
         slot = self.cells.pool[cell]
@@ -69,8 +70,8 @@ class Mixture(NamedTuple):
 
     def observe(self, cell: int, row: Floats, outcome: float, ticket: Floats) -> int:
         slot, excess = self.cells.pool[cell], self.scratch[_EXCESS]
-        self.tally.add(slot, excess, 1.0, self.charge(cell, row, ticket[0], outcome, excess))
-        awake, played = self.turnout[slot, _AWAKE], self.turnout[slot, _PLAYED]
+        self.buffered.add(slot, excess, 1.0, self.charge(cell, row, ticket[0], outcome, excess))
+        awake, played = self.round_sums[slot, _AWAKE], self.round_sums[slot, _PLAYED]
         for i in range(row.size):
             awake[i] = larger(awake[i], 1.0 if row[i] == row[i] else 0.0)
             played[i] += ticket[1 + i]
@@ -78,16 +79,16 @@ class Mixture(NamedTuple):
 
     @method
     def close_round(self, slot: int) -> None:
-        if self.tally.rows[slot]:
-            awake, played = self.turnout[slot, _AWAKE], self.turnout[slot, _PLAYED]
+        if self.buffered.rows[slot]:
+            awake, played = self.round_sums[slot, _AWAKE], self.round_sums[slot, _PLAYED]
             normalise(played, awake)
-            self.tally.close(slot, awake, played)
+            self.buffered.close(slot, awake, played)
             fill(awake, 0.0)
             fill(played, 0.0)
 
     @method
     def combine(self, slot: int, row: Floats, awake: Floats, weights: Floats) -> float:
-        self.tally.rule.weigh(slot, awake, weights)
+        self.buffered.rule.weigh(slot, awake, weights)
         forecast = self.merger.merge(self.loss, weights, row, weighted_mean(weights, row, awake))
         return smaller(larger(forecast, self.low), self.high)
 
@@ -128,5 +129,5 @@ def run_in_sequence(
             forecast[t] = guess = model.combine(0, experts[t], awake[t - first], weights)
             if not np.isnan(outcomes[t]):
                 incurred = model.charge(0, experts[t], guess, outcomes[t], losses)
-                model.tally.learn(0, awake[t - first], weights, losses, incurred)
+                model.buffered.learn(0, awake[t - first], weights, losses, incurred)
     return True

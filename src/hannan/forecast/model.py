@@ -1,6 +1,6 @@
 """What the drivers run."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -41,7 +41,8 @@ class Model(Protocol):
     """
 
     @property
-    def ticket_size(self) -> int: ...
+    def ticket_type(self) -> np.dtype[Any]:
+        """The fields of a ticket. The first is what was issued."""
 
     @method
     def predict(self, cell: int, row: Floats, ticket: Floats) -> tuple[float, int]:

@@ -86,7 +86,7 @@ class Scores:
         cuts = np.linspace(0, len(experts), parts + 1).astype(int).tolist()
         table = self.setup.loss, experts, self.panel.outcomes, self.forecast, self.levels, mean, median
         with ThreadPoolExecutor(parts) as threads:
-            list(threads.map(lambda k: _tally(*table, cuts[k], cuts[k + 1], sums[k]), range(parts)))
+            list(threads.map(lambda k: _add_up(*table, cuts[k], cuts[k + 1], sums[k]), range(parts)))
         return Baselines(mean, median, *sums.sum(0)[:, : experts.shape[1]])
 
     @cached_property
@@ -122,7 +122,7 @@ class Scores:
 
 
 @Kernel
-def _tally(
+def _add_up(
     loss: Loss,
     experts: Floats,
     outcomes: Floats,

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from hannan.errors import InputError
+from hannan.forecast.auto.switches import Switches
 from hannan.losses import ClassLog, Log, Loss, Pinball, is_for_probabilities, loss_name, parse_loss
 from hannan.rules import Aggregating, Likelihood, Rule, Swap, parse_rule, rule_name
 from hannan.schedule import Timing
@@ -32,6 +33,7 @@ class Setup:
     intervals: tuple[float, ...]
     timing: Timing
     kind: ForecastType
+    stages: Switches  # of auto
 
     @classmethod
     def parse(
@@ -48,7 +50,8 @@ class Setup:
     ) -> "Setup":
         """`levelled` says that the table has a column of quantile levels, or of classes."""
         parsed, kind = _loss_and_kind(loss, levelled)
-        named = None if isinstance(rule, str) and rule.strip().lower() == "auto" else parse_rule(rule)
+        stages = Switches.parse(rule) if isinstance(rule, str) else None
+        named = None if stages else parse_rule(rule)
         if named is None and not gradient:
             raise InputError("--no-gradient is for named rules. Choose one with --rule, such as --rule mlpol.")
         limits = (0.0, 1.0) if is_for_probabilities(parsed) else (-math.inf, math.inf)
@@ -61,9 +64,10 @@ class Setup:
         intervals = _parse_coverages(interval)
         if intervals and (kind != "points" or is_for_probabilities(parsed)):
             raise InputError(
-                "--interval is for point forecasts; quantiles and probabilities already state their doubt."
+                "--interval is for point forecasts; quantiles and probabilities already state their uncertainty."
             )
-        auto = cls(parsed, None, True, bool(shared), float(low), float(high), intervals, timing or Timing(), kind)
+        timing, stages = timing or Timing(), stages or Switches()
+        auto = cls(parsed, None, True, bool(shared), float(low), float(high), intervals, timing, kind, stages)
         return auto if named is None else auto.with_rule(named, gradient)
 
     def with_rule(self, rule: Rule, gradient: bool) -> "Setup":
@@ -78,7 +82,7 @@ class Setup:
 
     @property
     def rule_name(self) -> str:
-        return "auto" if self.rule is None else rule_name(self.rule)
+        return self.stages.rule_name if self.rule is None else rule_name(self.rule)
 
     @property
     def series_alone(self) -> bool:

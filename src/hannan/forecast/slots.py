@@ -32,12 +32,12 @@ class Numbering(dict[Key, int], Generic[Key]):
 
 
 class SlotIndex:
-    """Each quantile level of a series is a *series_level*. A series_level belongs to one pool, and has a cell for each horizon."""
+    """A series at one quantile level belongs to one pool, and has a cell for each horizon."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.series_levels: Numbering[tuple[str, str, str]] = Numbering()  # by series, pool and level
-        self.cells: Numbering[tuple[int, int]] = Numbering()  # by series_level and horizon
+        self.cells: Numbering[tuple[int, int]] = Numbering()  # by series level and horizon
         self._pools: Numbering[tuple[str, str]] = Numbering()
         self._pool_horizons: Numbering[tuple[int, int]] = Numbering()
         self.pool_of_series_level: list[int] = []

@@ -10,6 +10,7 @@ from hannan.forecast.model import Model
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import Box, Kernel, box
 from hannan.numerics.machine import unsigned
+from hannan.numerics.state import width
 
 # A line of the log holds these, then each expert's forecast, then each one's weight.
 FORECAST, OUTCOME, ISSUED, KNOWN, CELL, FLAGS, EXPERTS = range(7)
@@ -27,7 +28,7 @@ class Stream:
     def __init__(self, model: Model, experts: int, lines: int, ticket_rows: int, allowed: tuple[float, float]) -> None:
         self.inbox = np.zeros(experts)
         self.log = np.zeros((lines, EXPERTS + 2 * experts))
-        self.tickets = np.zeros((ticket_rows, model.ticket_size))
+        self.tickets = np.zeros((ticket_rows, width(model.ticket_type)))
         self.ticks = np.zeros(1)  # counts forecasts and outcomes, which puts them in order
         self.model, self.allowed = model, allowed
         self._bind()
@@ -54,7 +55,7 @@ class Stream:
         return self.log[:, EXPERTS + self.inbox.size :]
 
     def preload(self, rows: Floats, columns: dict[int, Floats], tickets: Floats, ticks: float) -> None:
-        """Start the log with these rows, and the first ticket_rows with these tickets."""
+        """Start the log with these rows, and the tickets with these."""
         self.experts[: len(rows)], self.tickets[: len(tickets)], self.ticks[0] = rows, tickets, ticks
         for field, values in columns.items():
             self.log[: len(rows), field] = values

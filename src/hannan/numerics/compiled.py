@@ -29,12 +29,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No nnan or ninf among these: an empty cell is NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
 # Counting references costs more than a small round.
-_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
+_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def inline(function: Function) -> Function:
     """Let compiled code call `function`, which may not allocate."""
     return cast(Function, register_jitable(**_INLINED)(function))
+
+
+def substituted(function: Function) -> Function:
+    """Like `inline`, but pasted into the caller's source. Only so can a function return a tuple that holds records."""
+    return cast(Function, njit(inline="always")(function))
 
 
 def method(function: Function) -> Function:

@@ -58,13 +58,25 @@ def prefetch_at(_: Any, array: Any, index: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def _window(_: Any, array: Any, start: Any, size: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        whole, part = (context.make_array(array)(context, builder, value) for value in (arguments[0], None))
+        whole = context.make_array(array)(context, builder, arguments[0])
+        part = context.make_array(signature.return_type)(context, builder)
         data, stride = builder.gep(whole.data, [arguments[1]]), cgutils.intp_t(8)
         populate_array(part, data=data, shape=[arguments[2]], strides=[stride], itemsize=stride, meminfo=None)
         return part._getvalue()
 
-    return array(array, types.intp, types.intp), emit
+    return types.float64[::1](array, types.intp, types.intp), emit
 
 
 window: Callable[[Floats, int, int], Floats] = _window
 """`array[start : start + size]`, unchecked. A slice hides its size from the compiler; here loops over it unroll."""
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def as_record(_: Any, floats: Any, like: Any) -> Any:
+    """The memory of `floats` as one record of the array `like`. Viewing it as an array is three times slower."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(floats)(context, builder, arguments[0]).data
+        return builder.bitcast(data, context.get_value_type(like.dtype))
+
+    return like.dtype(floats, like), emit

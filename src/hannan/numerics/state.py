@@ -1,6 +1,6 @@
 """State as data: nested named tuples of arrays that start at zero, and so can be grown, copied and saved alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,9 +16,42 @@ PER_EXPERT: Floats = np.zeros((0, 0))
 PER_PAIR: Floats = np.zeros((0, 0, 0))
 
 
-def record(*names: str) -> np.dtype[Any]:
+def record(*names: str, **shapes: tuple[int, ...]) -> np.dtype[Any]:
     """A type for arrays whose elements compiled code reads by name, as in `history[slot].scale`."""
-    return np.dtype([(name, np.float64) for name in names], align=True)
+    fields = dict.fromkeys(names, ()) | shapes
+    return np.dtype([(name, np.float64, shape) for name, shape in fields.items()], align=True)
+
+
+def width(ticket_type: np.dtype[Any]) -> int:
+    """How many floats a record holds."""
+    return ticket_type.itemsize // 8
+
+
+def versioned(version: int) -> Callable[[State], State]:
+    """Number a rule or a stage that has changed since its first version, so that saved states are relearned.
+
+    A field that keeps its name and shape may be inherited from the older state, so rename one whose meaning changes.
+    """
+
+    def mark(kind: Any) -> Any:
+        kind.version = version
+        return kind
+
+    return mark
+
+
+def parts(state: object, path: str = "") -> Iterator[tuple[str, Any]]:
+    """`state` and every named tuple inside it, by dotted name."""
+    if isinstance(state, tuple) and hasattr(state, "_fields"):
+        yield path, state
+        for name, value in zip(state._fields, state, strict=True):
+            yield from parts(value, f"{path}.{name}".lstrip("."))
+
+
+def versions(state: object, path: str = "") -> dict[str, int]:
+    """The version of each part of `state` that is past its first."""
+    numbered = ((name, getattr(type(part), "version", 1)) for name, part in parts(state, path))
+    return {name: version for name, version in numbered if isinstance(version, int) and version != 1}
 
 
 def map_fields(state: State, change: Callable[[str, Any], Any], prefix: str = "") -> State:
@@ -45,6 +78,17 @@ def named_arrays(state: object) -> dict[str, NDArray[Any]]:
     found: dict[str, NDArray[Any]] = {}
     map_fields(state, lambda name, value: isinstance(value, np.ndarray) and found.setdefault(name, value))
     return found
+
+
+def is_scratch(name: str) -> bool:
+    """Whether the array of this dotted name is working space, which holds nothing from one row to the next."""
+    return "scratch" in name.split(".")
+
+
+def learned_arrays(model: object) -> dict[str, NDArray[Any]]:
+    """The arrays that hold what a model has learned: not its working space, nor the `cells` that index it."""
+    arrays = named_arrays(model).items()
+    return {name: array for name, array in arrays if not (is_scratch(name) or name.startswith("cells."))}
 
 
 def restore(state: object, arrays: Mapping[str, NDArray[Any]]) -> None:

@@ -142,3 +142,9 @@ def gap(value: float, origin: float) -> float:
     """
     difference = value - origin
     return difference if abs(difference) > TIE * abs(origin) else 0.0
+
+
+@inline
+def inverse(size: float) -> float:
+    """1 / `size`, or zero for a size that is all but zero."""
+    return 1 / size if size > 1e-100 else 0.0

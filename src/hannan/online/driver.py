@@ -1,7 +1,6 @@
-"""A driver issues one number a round, a price or a probability, and keeps a ticket until its outcome comes."""
+"""Issue one number a round, a price or a probability, and keep a ticket until its outcome comes."""
 
 import math
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -12,20 +11,22 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Codes, Floats
 from hannan.numerics.compiled import Box, Kernel, box, method
 from hannan.numerics.draws import checked_seed, stream_of, uniform
+from hannan.numerics.state import width
+from hannan.online.waiting import MAX_OPEN, WaitingKeys
 from hannan.schedule.events import order_events
 from hannan.schedule.rounds import NEVER, Clock, Schedule, plan
 from hannan.schedule.timing import Timing
 
 ISSUED, CHANCE = range(2)  # every ticket starts with what was issued, and the probability of that
-MAX_OPEN = 100_000
 FOREVER = 2**62
 
 
 class ScalarModel(Protocol):
-    """A `NamedTuple` that does a driver's learning."""
+    """A `NamedTuple` that learns what to issue."""
 
     @property
-    def ticket_size(self) -> int: ...
+    def ticket_type(self) -> np.dtype[Any]:
+        """The fields of a ticket. The first is what was issued."""
 
     @property
     def lasts_until(self) -> int:
@@ -51,19 +52,14 @@ _Compiled = tuple[Any, Callable[..., tuple[float, float]], Callable[..., bool]]
 
 
 class OnlineDriver(Generic[AnyModel]):
-    """Beyond `max_open` waiting tickets the oldest is closed unlearned, so that memory stays bounded."""
+    """Runs a `ScalarModel`: a row at a time under keys, or a table at once."""
 
     def __init__(self, model: AnyModel, seed: int | None, max_open: int = MAX_OPEN) -> None:
-        if not isinstance(max_open, int | np.integer) or max_open < 1:
-            raise InputError(f"max_open must be a whole number from 1 up, not {max_open!r}.")
-        self.seed, self.max_open = checked_seed(seed), int(max_open)
-        self.issued = self.expired = 0
-        self.open: OrderedDict[Hashable, int] = OrderedDict()  # the ticket_row of each ticket that waits, oldest first
-        self.tickets = np.zeros((0, model.ticket_size))
-        self._vacant: list[int] = []
-        self.hand_to(model)
+        self.waiting, self.seed, self.issued = WaitingKeys(max_open), checked_seed(seed), 0
+        self.tickets = np.zeros((0, width(model.ticket_type)))
+        self.use(model)
 
-    def hand_to(self, model: AnyModel) -> None:
+    def use(self, model: AnyModel) -> None:
         self.model, self._lasts_until = model, model.lasts_until
         self._compiled: _Compiled | None = None
 
@@ -72,33 +68,32 @@ class OnlineDriver(Generic[AnyModel]):
 
     def copy(self) -> "OnlineDriver[AnyModel]":
         """What has been learned, without the tickets that wait."""
-        twin = OnlineDriver(deepcopy(self.model), self.seed, self.max_open)
+        twin = OnlineDriver(deepcopy(self.model), self.seed, self.waiting.limit)
         twin.issued = self.issued
         return twin
 
     def issue(self, given: float, key: Hashable) -> tuple[float, float]:
         """What is issued, and its probability. No ticket may be waiting under `key`."""
-        if not self._vacant or self.issued == self._lasts_until:
+        waiting = self.waiting
+        if not waiting.vacant or self.issued == self._lasts_until:
             self._make_room()
         boxed, issue, _ = self._compiled or self._compile()
-        self.open[key] = ticket_row = self._vacant.pop()
+        waiting.rows[key] = row = waiting.vacant.pop()
         self.issued = (number := self.issued) + 1
-        return issue(boxed, number, ticket_row, given)
+        return issue(boxed, number, row, given)
 
     def settle(self, key: Hashable, outcome: float, issued: float = math.nan) -> bool:
         """False, with nothing changed, if no ticket waits under `key`, or one that was not `issued` this."""
         boxed, _, settle = self._compiled or self._compile()
-        if (ticket_row := self.open.get(key)) is None or not settle(boxed, ticket_row, outcome, issued):
+        if (row := self.waiting.rows.get(key)) is None or not settle(boxed, row, outcome, issued):
             return False
-        del self.open[key]
-        self._vacant.append(ticket_row)
+        self.waiting.close(key)
         return True
 
-    def ticket_row(self, keys: list[Hashable], tickets: Floats) -> None:
+    def hold(self, keys: list[Hashable], tickets: Floats) -> None:
         """Make these the tickets that wait."""
-        self.tickets = np.array(tickets, np.float64).reshape(len(keys), self.model.ticket_size)
-        self.open, self._vacant = OrderedDict(zip(keys, range(len(keys)), strict=True)), []
-        self.hand_to(self.model)
+        self.waiting.hold(keys)
+        self.tickets, self._compiled = tickets, None
 
     def run(self, schedule: Schedule, given: Floats, outcomes: Floats, waiting: Floats) -> tuple[Floats, Floats]:
         """Go through many rows at once. The first were issued earlier, and have the `waiting` tickets.
@@ -106,7 +101,7 @@ class OnlineDriver(Generic[AnyModel]):
         Returns what was issued and its probability, as two rows, and the tickets of those never released.
         """
         events = order_events(schedule, len(waiting))
-        tickets, out = np.zeros((events.ticket_rows, self.model.ticket_size)), np.empty((2, given.size))
+        tickets, out = np.zeros((events.ticket_rows, width(self.model.ticket_type))), np.empty((2, given.size))
         tickets[: len(waiting)], out[:, : len(waiting)] = waiting, waiting[:, :2].T
         steps, stream = events.steps, stream_of(self.seed)
         while True:
@@ -124,7 +119,7 @@ class OnlineDriver(Generic[AnyModel]):
             )
             if not (steps := steps[done:]).size:
                 return out, tickets[events.ticket_row[schedule.release == NEVER]]
-            self.hand_to(self.model.refined())
+            self.use(self.model.refined())
 
     def conclude(self, waiting: Floats, outcomes: Floats) -> None:
         """Close the tickets that `run` left."""
@@ -147,16 +142,11 @@ class OnlineDriver(Generic[AnyModel]):
         return self._compiled
 
     def _make_room(self) -> None:
-        ticket_rows = len(self.tickets)
-        if not self._vacant and ticket_rows >= self.max_open:
-            self.settle(next(iter(self.open)), math.nan)
-            self.expired += 1
-        elif not self._vacant:
-            self._vacant = list(range(ticket_rows, min(4 * ticket_rows + 4, self.max_open)))
-            self.tickets = np.pad(self.tickets, ((0, len(self._vacant)), (0, 0)))
-            self.hand_to(self.model)
+        self.waiting.make_room(lambda key: self.settle(key, math.nan))
+        if (more := self.waiting.capacity - len(self.tickets)) > 0:
+            self.tickets, self._compiled = np.pad(self.tickets, ((0, more), (0, 0))), None
         if self.issued == self._lasts_until:
-            self.hand_to(self.model.refined())
+            self.use(self.model.refined())
 
 
 def plan_one_series(clock: Clock, timing: Timing) -> Schedule:

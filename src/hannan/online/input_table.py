@@ -8,16 +8,16 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.files import read_table
-from hannan.files.read import is_path
+from hannan.files.read import files_among, is_path
 from hannan.numerics.arrays import Floats, as_floats, occurrence
 from hannan.online.driver import AnyModel, OnlineDriver
 from hannan.online.journal import Journal
 from hannan.online.matching import Rows
-from hannan.online.results import joined, table_like, without_nan
+from hannan.online.results import Reading
 from hannan.report.schedule import schedule_in_words
 from hannan.schedule import Timing
 from hannan.schedule.timing import Block, Delay
-from hannan.tables import Column, Text, from_frame
+from hannan.tables import Text, from_frame
 from hannan.tables import names as usual
 from hannan.tables.clock import read_beside, read_time, require_filled
 from hannan.tables.flags import holds_flags
@@ -39,7 +39,7 @@ class InputTable:
     def __init__(self, source: Any, journal: Journal, stated: dict[str, str | None]) -> None:
         remembered = journal.head["columns"]
         key = stated["id"] or remembered.get("id")
-        self._like = None if is_path(source) else source
+        self._like, self._files = None if is_path(source) else source, files_among(source)
         self.table = table = (
             read_table(os.fspath(source), [key] if key else []) if is_path(source) else from_frame(source)
         )
@@ -103,23 +103,15 @@ class InputTable:
         self._describe(timing)
         return issued
 
-    def columns(self, ours: dict[str, Floats]) -> dict[str, Column]:
-        """Our columns, after those that were read and any others that hold text or keys."""
+    def reading(self) -> Reading:
+        """With the columns that were read, and any others that hold text or keys."""
         table, kept = self.table, {*self.roles.values(), *self._free.named(_KEYS)}
-        theirs = {
+        columns = {
             name: column
             for name, column in table.columns.items()
             if name in kept or (isinstance(column, Text) and not table.looks_numeric(name)) or self._is_key(name)
         }
-        return joined(theirs, ours)
-
-    def frame(self, columns: dict[str, Column]) -> Any:
-        return table_like(self._like, columns)
-
-    def with_reading(self, figures: dict[str, Any]) -> dict[str, Any]:
-        """`figures`, and how the table was read, for JSON."""
-        read = {"columns": self.roles, "notes": self.notes, "state": self._journal.changes}
-        return without_nan(figures | read)  # type: ignore[no-any-return]
+        return Reading(columns, self.roles, self.facts, self.notes, self._journal.changes, self._like, self._files)
 
     def _is_key(self, name: str) -> bool:
         try:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -12,39 +12,42 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, Integers
 from hannan.online.driver import AnyModel, OnlineDriver, plan_one_series
 from hannan.online.matching import Rows, Where, match
-from hannan.online.saved import read_driver, read_head, write_driver
+from hannan.online.saved import read_driver, read_driver_head, read_tickets, write_driver
 from hannan.schedule import NEVER, Clock, Schedule, Timing
+from hannan.storage.learned import as_records
 from hannan.storage.store import Store, open_store
+
+
+class _JournalHead(TypedDict):
+    columns: dict[str, str]
+    starts: list[int]  # where each table began
+    dayfirst: NotRequired[bool | None]
 
 
 class Journal:
     """Without a store it lasts for one table. The driver is saved as it stood just after the last row was issued."""
 
-    def __init__(self, store: Store | None, kind: str) -> None:
+    def __init__(self, store: Store | None, kind: str, settings: Any) -> None:
         self._store, self.resumes = store, store is not None and not store.is_new
         self.head: dict[str, Any] = {"kind": kind, "live": False, "settings": {}, "columns": {}, "starts": []}
         self.changes: dict[str, int] | None = None
         self._waiting: Integers = np.zeros(0, np.int64)
         if store and self.resumes:
-            self.head = read_head(store, kind)
+            self.head = read_driver_head(store, kind, settings)
             if self.head.get("live"):
                 raise InputError(
                     f"{store.path} was saved from Python, and has no rows to match a table's by. "
                     "Go on from it with hannan.load, or use a new state file."
                 )
-            saved = store.read("rows")
-            with store.decoding():
-                self.rows = Rows(*(saved[name] for name in Rows._fields))
-                self._issued, self._waiting, self._tickets = saved["issued"], saved["waiting"], saved["tickets"]
-                self._check()
+            self._read_rows(store)
 
     def setting(self, name: str, stated: Any, default: Any = None) -> Any:
         """What the state was begun with, which `stated` may leave out but not contradict."""
         saved = self.head["settings"].setdefault(name, default if stated is None else stated)
         if self._store and stated is not None and stated != saved:
-            shown = f" {saved}" if isinstance(saved, str | int | float) else ""
+            shown = f": {saved}" if isinstance(saved, str | int | float) else ""
             raise InputError(
-                f"{self._store.path} was begun with another choice of {name}{shown and ':'}{shown}. "
+                f"{self._store.path} was begun with another choice of {name}{shown}. "
                 "Keep to that, or start a new state from the whole history."
             )
         return saved
@@ -54,8 +57,7 @@ class Journal:
         seed = self.setting("seed", seed, 0)
         if not (self._store and self.resumes):
             return OnlineDriver(model, seed)
-        with self._store.decoding():
-            self._tickets = self._tickets.reshape(self._waiting.size, model.ticket_size)
+        self._tickets = read_tickets(self._store, self.head, self._saved, model, self._waiting.size)
         return read_driver(self._store, self.head, model)
 
     def advance(self, driver: OnlineDriver[AnyModel], table: Rows, timing: Timing, where: Where) -> Floats:
@@ -69,7 +71,8 @@ class Journal:
             if fresh.size:
                 self._issue(driver, fresh, timing)
             if fresh.size or outcomes:
-                rest = {"issued": self._issued, "waiting": self._waiting, "tickets": self._tickets}
+                tickets = as_records(self._tickets, driver.model.ticket_type)
+                rest = {"issued": self._issued, "waiting": self._waiting, "tickets": tickets}
                 self._store.write("rows", self.rows._asdict() | rest)
                 write_driver(self._store, driver, self.head)
             self.changes = {"new_rows": fresh.size, "seen_rows": places.size - fresh.size, "new_outcomes": outcomes}
@@ -80,20 +83,17 @@ class Journal:
     def conclude(self, driver: OnlineDriver[AnyModel]) -> None:
         driver.conclude(self._tickets, self.rows.outcome[self._waiting])
 
-    def _check(self) -> None:
-        size, head = self.rows.given.size, self.head
-        numbers = [self._issued, self._tickets, *(column for column in self.rows if column is not self.rows.ids)]
-        sound = (
-            all(column.dtype == np.float64 for column in numbers)
-            and {column.shape for column in self.rows} <= {(size,), (0,)}
-            and (self.rows.outcome.shape, self._issued.shape) == ((size,), (2, size))
-            and (self._waiting.dtype, self._waiting.ndim, self._tickets.ndim) == (np.dtype(np.int64), 1, 2)
-            and len(self._tickets) == self._waiting.size
-            and np.isin(np.append(self._waiting, head["starts"]), np.arange(size)).all()
-            and type(head["settings"]) is type(head["columns"]) is dict
-        )
-        if not sound:
-            raise ValueError
+    def _read_rows(self, store: Store) -> None:
+        self._saved = saved = store.read("rows")
+        columns = (store.array(saved, name, np.str_ if name == "ids" else np.float64, None) for name in Rows._fields)
+        self.rows = rows = Rows._make(columns)
+        size = rows.given.size
+        self._issued = store.array(saved, "issued", np.float64, 2, size)
+        self._waiting = store.array(saved, "waiting", np.int64, None)
+        starts = store.checked(self.head, _JournalHead)["starts"]
+        store.require(size == rows.outcome.size == rows.known.size and rows.time.size == rows.wall.size)
+        store.require({rows.time.size, rows.ids.size} <= {size, 0})
+        store.require(all(0 <= row < size for row in [*self._waiting.tolist(), *starts]))
 
     def _enter(self, driver: OnlineDriver[AnyModel], table: Rows, where: Where) -> tuple[Integers, Integers, int]:
         """Each row's place in the journal, the places that are still to be issued, and how many outcomes are new."""
@@ -132,13 +132,13 @@ class Journal:
 
 
 @contextmanager
-def open_journal(path: str | os.PathLike[str] | None, kind: str) -> Iterator[Journal]:
-    """The state changes all at once on leaving, or not at all."""
+def open_journal(path: str | os.PathLike[str] | None, kind: str, settings: Any) -> Iterator[Journal]:
+    """The state changes all at once on leaving, or not at all. `settings` is the schema of the kind's own."""
     if path is None:
-        yield Journal(None, kind)
+        yield Journal(None, kind, settings)
     else:
         with open_store(Path(path), writing=True) as store:
-            yield Journal(store, kind)
+            yield Journal(store, kind, settings)
 
 
 def _plan(rows: Rows, timing: Timing) -> Schedule:

@@ -1,97 +1,107 @@
-"""What a seller and a calibrator share: keys for late outcomes, and saving."""
+"""Learners that are fed a row at a time. Threads may share one."""
 
-import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypedDict
 
 from hannan.errors import InputError
-from hannan.forecast.state.live import as_saved
+from hannan.files.output import FilePath
+from hannan.numerics.threads import Locked, locked
 from hannan.online.driver import AnyModel, OnlineDriver
 from hannan.online.journal import Journal
-from hannan.online.saved import read_driver, read_head, write_driver
+from hannan.online.saved import read_driver, read_driver_head, read_tickets, write_driver
+from hannan.online.waiting import WaitingKeys, hashable
+from hannan.storage.head import holds_own_save
+from hannan.storage.learned import as_records
 from hannan.storage.store import open_store
 
+if TYPE_CHECKING:
+    from hannan.report.parts import Page
 
-class Live(Generic[AnyModel]):
+
+class Live(Locked):
+    _waiting: WaitingKeys
+
+    @property
+    @locked
+    def pending(self) -> list[Hashable]:
+        """The keys that still wait for their outcomes, oldest first."""
+        return list(self._waiting.rows)
+
+    @property
+    def expired(self) -> int:
+        """How many were given up, oldest first, to keep within `max_open`."""
+        return self._waiting.expired
+
+    def _restate(self, key: Hashable, issued: Sequence[float]) -> None:
+        """Put on record for `key` what an earlier version of the rule issued, when its requests are replayed."""
+        raise NotImplementedError
+
+
+class _SavedKeys(TypedDict):
+    keys: list[Any]
+
+
+class ScalarLive(Live, Generic[AnyModel]):
+    """A seller or a calibrator."""
+
     _KIND: ClassVar[str]
-    _TICKET: ClassVar[str]  # what is issued, for messages
+    _SETTINGS: ClassVar[Any]  # the schema of `_settings`
 
     def __init__(self, driver: OnlineDriver[AnyModel]) -> None:
-        self._driver = driver
-        self._revisions: dict[str, str] = {}  # of each file that holds nothing that this learner lacks
+        self._driver, self._waiting = driver, driver.waiting
+        self._revisions: dict[Path, str] = {}  # of each file that holds nothing that this learner lacks
 
     @property
     def seed(self) -> int:
         return self._driver.seed
 
-    @property
-    def pending(self) -> list[Hashable]:
-        """The keys that still wait for their outcomes, oldest first."""
-        return list(self._driver.open)
-
-    @property
-    def expired(self) -> int:
-        """How many were given up, oldest first, to keep within `max_open`."""
-        return self._driver.expired
-
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    @locked
+    def save(self, path: FilePath, overwrite: bool = False) -> None:
         """Keep what has been learned and what still waits. `hannan.load` goes on from there.
 
         A file is replaced only if it is as this learner last saved or loaded it, or on `overwrite`.
         """
-        driver, file = self._driver, Path(path)
-        if len(set(keys := list(map(as_saved, driver.open)))) < len(keys):
-            raise InputError(
-                "Two waiting keys would be saved as the same text. Use strings, numbers or tuples of them."
-            )
-        with open_store(file, writing=True) as store:
-            if not (store.is_new or overwrite or store.read("head").get("revision") in self._revisions.values()):
-                raise InputError(
-                    f"{path} holds what this {self._KIND} has not learned, and saving would lose it. "
-                    "Go on from it with hannan.load, save to another path, or pass overwrite=True."
-                )
+        driver, keys = self._driver, self._waiting.saved_keys()
+        tickets = as_records(driver.tickets[list(self._waiting.rows.values())], driver.model.ticket_type)
+        with open_store(Path(path), writing=True) as store:
+            holds_own_save(store, self._KIND, self._revisions.values(), overwrite)
             store.replace_with(None)
-            store.write("waiting", {"keys": keys, "tickets": driver.tickets[list(driver.open.values())]})
+            store.write("waiting", {"keys": keys, "tickets": tickets})
             revision = write_driver(store, driver, {"kind": self._KIND, "live": True, "settings": self._settings()})
-        self._revisions = self._revisions | {str(file.resolve()): revision}
+        self._revisions[Path(path).resolve()] = revision
 
-    def _page_path(self, path: str | os.PathLike[str]) -> Path:
-        if str(Path(path).resolve()) in self._revisions:
-            raise InputError(f"{path} holds this {self._KIND}, and a report would overwrite it. Choose another path.")
-        return Path(path)
+    def report(self, path: FilePath, title: str | None = None) -> None:
+        """Write one offline HTML page."""
+        from hannan.report.page import write_page
+
+        write_page(self._page(title), Path(path))
+
+    def _page(self, title: str | None) -> "Page":
+        raise NotImplementedError
 
     def _settings(self) -> dict[str, Any]:
         raise NotImplementedError
 
+    def _restate(self, key: Hashable, issued: Sequence[float]) -> None:
+        self._driver.tickets[self._waiting.rows[key], : len(issued)] = issued
+
     def _load(self, path: Path, start: Callable[[dict[str, Any]], AnyModel]) -> None:
         """In place of `__init__`. `start` makes a new model from the saved settings."""
-        with open_store(path) as store, store.decoding():
-            head = read_head(store, self._KIND)
-            Live.__init__(self, read_driver(store, head, start(head["settings"])))
-            if head["live"]:
-                waiting = store.read("waiting")
-                self._driver.ticket_row(list(map(as_saved, waiting["keys"])), waiting["tickets"])
-                self._revisions = {str(path.resolve()): head["revision"]}
-            else:
-                Journal(store, self._KIND).conclude(self._driver)
-
-    def _waiting_key(self, key: Hashable) -> Hashable:
-        """`key`, or what saving made of it, if something waits under it."""
-        if (found := self._find(key)) in self._driver.open:
-            return found
-        which = "without a key" if key is None else f"with key {key!r}"
-        expiry = f" The oldest {self.expired:,} expired, to keep within max_open." * bool(self.expired)
-        raise InputError(f"No {self._TICKET} {which} is waiting for its outcome. Each is settled once.{expiry}")
-
-    def _find(self, key: Hashable) -> Hashable:
-        """`key`, unless something waits under what saving made of it."""
-        try:
-            if key is None or type(key) in (str, int) or key in self._driver.open:
-                return key
-            return saved if (saved := as_saved(key)) in self._driver.open else key
-        except TypeError:
-            raise InputError(f"A key must be hashable, such as a string or a tuple; {key!r} is not.") from None
+        with open_store(path) as store:
+            head = read_driver_head(store, self._KIND, self._SETTINGS)
+            model = start(head["settings"])
+            if not head["live"]:
+                journal = Journal(store, self._KIND, self._SETTINGS)
+                ScalarLive.__init__(self, journal.driver(model, None))
+                journal.conclude(self._driver)
+                return
+            ScalarLive.__init__(self, read_driver(store, head, model))
+            part = store.read("waiting", _SavedKeys)
+            keys = list(map(hashable, part["keys"]))
+            store.require(len(set(keys)) == len(keys))
+            self._driver.hold(keys, read_tickets(store, head, part, model, len(keys)))
+            self._waiting.were_saved, self._revisions = True, {path.resolve(): head["revision"]}
 
 
 def as_number(value: Any, what: str) -> float:

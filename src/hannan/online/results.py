@@ -1,12 +1,74 @@
 """Results as tables and as JSON."""
 
 import math
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hannan.files import write_table
+from hannan.files.output import FilePath
 from hannan.tables import Column, to_frame
 from hannan.tables.columns import as_text
+
+if TYPE_CHECKING:
+    from hannan.report.parts import Page
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table of buyers or of probabilities was read."""
+
+    columns: dict[str, Column]  # those that come back in the result
+    roles: dict[str, str]
+    facts: dict[str, str]
+    notes: list[str]
+    changes: dict[str, int] | None  # to the state
+    like: Any  # the data frame, if one was given
+    files: list[Path]
+
+
+class TableResult(ABC):
+    """What `price` and `calibrate` return: the input's rows, with `ours` beside them."""
+
+    def __init__(self, reading: Reading, ours: dict[str, Any]) -> None:
+        self._reading, self._ours = reading, ours
+
+    @property
+    def state(self) -> dict[str, int] | None:
+        """With `state=`, how many rows and outcomes were new."""
+        return self._reading.changes
+
+    @property
+    def table(self) -> Any:
+        """The rows that `--out` writes, as the kind of table that went in."""
+        return table_like(self._reading.like, self.columns())
+
+    def columns(self) -> dict[str, Column]:
+        return joined(self._reading.columns, self._ours)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        read = {"columns": self._reading.roles, "notes": self._reading.notes, "state": self.state}
+        return without_nan(self._figures() | read)  # type: ignore[no-any-return]
+
+    def write(self, out: FilePath) -> None:
+        """Write `table` as .csv, .tsv, .parquet or .xlsx."""
+        write_table(Path(out), self.columns(), self._reading.files)
+
+    def report(self, path: FilePath, title: str | None = None) -> None:
+        """Write one offline HTML page."""
+        from hannan.report.page import write_page
+
+        write_page(self._page(title), Path(path), self._reading.files)
+
+    @abstractmethod
+    def _figures(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _page(self, title: str | None) -> "Page": ...
 
 
 def table_like(like: Any, columns: dict[str, Column], same_rows: bool = True) -> Any:

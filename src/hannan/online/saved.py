@@ -1,40 +1,60 @@
-"""A seller's or a calibrator's driver in a state file. docs/pricing.md and docs/calibration.md give the format."""
+"""A seller or a calibrator in a state file. docs/state.md gives the format."""
 
-from typing import Any
-from uuid import uuid4
+from typing import Annotated, Any
 
-from hannan.errors import InputError
-from hannan.numerics.state import named_arrays
-from hannan.online.driver import FOREVER, AnyModel, OnlineDriver
-from hannan.storage.store import Store
+import numpy as np
+from msgspec import Meta
+
+from hannan.numerics.arrays import Floats
+from hannan.numerics.state import versions, width
+from hannan.online.driver import AnyModel, OnlineDriver, ScalarModel
+from hannan.storage import format_1
+from hannan.storage.head import Count, Head, Limit, read_head, write_head
+from hannan.storage.learned import as_records, copy_by_name, learned_by
+from hannan.storage.store import Bundle, Store
 
 
-def read_head(store: Store, kind: str) -> dict[str, Any]:
-    head = store.read("head")
-    if head.get("kind") != kind:
-        raise InputError(f"{store.path} holds a {head.get('kind')}, not a {kind}. Give this one a file of its own.")
+class DriverHead(Head):
+    seed: Annotated[int, Meta(ge=0)]
+    issued: Count
+    expired: Count
+    max_open: Limit
+    settings: dict[str, Any]
+
+
+def read_driver_head(store: Store, kind: str, settings: Any) -> dict[str, Any]:
+    """`settings` is the schema of the kind's own."""
+    head = read_head(store, kind, DriverHead)
+    store.checked(head["settings"], settings)
     return head
 
 
 def write_driver(store: Store, driver: OnlineDriver[AnyModel], head: dict[str, Any]) -> str:
-    """All but the tickets that wait. Returns the revision, which no other save shares."""
-    revision = uuid4().hex
-    counts = {"seed": driver.seed, "issued": driver.issued, "expired": driver.expired, "max_open": driver.max_open}
-    store.write("learned", named_arrays(driver.model))
-    store.write("head", head | counts | {"revision": revision})
-    return revision
+    """All but the tickets that wait. Returns the revision."""
+    counts = {"issued": driver.issued, "expired": driver.waiting.expired, "max_open": driver.waiting.limit}
+    store.write("learned", learned_by(driver.model))
+    return write_head(store, head | counts | {"seed": driver.seed, "versions": versions(driver.model)})
 
 
 def read_driver(store: Store, head: dict[str, Any], model: AnyModel) -> OnlineDriver[AnyModel]:
-    """`model` is a new one with the saved settings."""
+    """`model` is a new one with the saved settings. Under a changed rule, what is new in it starts afresh."""
+    while head["issued"] > model.lasts_until:
+        model = model.refined()
     learned = store.read("learned")
-    with store.decoding():
-        while min(head["issued"], FOREVER) > model.lasts_until:
-            model = model.refined()
-        for name, array in named_arrays(model).items():
-            array[...] = learned[name].reshape(array.shape)
-        if not (model.is_sound() and 0 <= head["issued"] < FOREVER):
-            raise ValueError
-        driver = OnlineDriver(model, head["seed"], head["max_open"])
-        driver.issued, driver.expired = int(head["issued"]), int(head["expired"])
+    complete = copy_by_name(learned if "versions" in head else format_1.renamed(learned), learned_by(model))
+    store.require((complete or _has_changed(head, model)) and model.is_sound())
+    driver = OnlineDriver(model, head["seed"], head["max_open"])
+    driver.issued, driver.waiting.expired = head["issued"], head["expired"]
     return driver
+
+
+def read_tickets(store: Store, head: dict[str, Any], part: Bundle, model: ScalarModel, count: int) -> Floats:
+    saved = part.get("tickets") if "versions" in head else format_1.scalar_tickets(head["kind"], part.get("tickets"))
+    tickets = np.zeros((count, width(model.ticket_type)))
+    complete = copy_by_name({"tickets": saved}, {"tickets": as_records(tickets, model.ticket_type)})
+    store.require(complete or _has_changed(head, model))
+    return tickets
+
+
+def _has_changed(head: dict[str, Any], model: ScalarModel) -> bool:
+    return bool(head.get("versions", {}) != versions(model))

@@ -51,8 +51,8 @@ class SellerModel(NamedTuple):
         )
 
     @property
-    def ticket_size(self) -> int:
-        return 2
+    def ticket_type(self) -> np.dtype[Any]:
+        return record("issued", "chance")
 
     @property
     def lasts_until(self) -> int:
@@ -117,5 +117,5 @@ def admit(driver: OnlineDriver[SellerModel], terms: Terms, logged: Floats, allow
     assert isinstance(new.policy, Pooled)
     new.counts[:] = regrouped(old.counts, old.prices, new.prices)
     new.policy.inherit(old.policy)
-    driver.hand_to(new._replace(totals=old.totals, trace=old.trace))
+    driver.use(new._replace(totals=old.totals, trace=old.trace))
     return terms

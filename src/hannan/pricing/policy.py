@@ -32,6 +32,6 @@ def price_index(prices: Floats, price: float) -> int:
 
 
 def regrouped(counts: Floats, old: Floats, new: Floats) -> Floats:
-    """Rows of `counts` at the `old` prices, each moved to its price_index among the `new`."""
+    """Rows of `counts` at the `old` prices, each moved to its place among the `new`."""
     rungs = np.searchsorted(new, old, "right") - 1
     return np.array([np.bincount(rungs, row, new.size) for row in counts], np.float64)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
+from msgspec import Meta
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
@@ -23,7 +24,17 @@ _MOST_LISTED = 10**6  # with repeats
 _STEPS_FOR_SALES = 20
 _NARROWEST = Decimal("1e-9")
 _NARROWEST_BAND = 2.0**-20  # of the logarithm of a price
+_Amount = Annotated[float, Meta(ge=0, le=LARGEST)]
 _HOW = "Give LOW:HIGH:STEP such as 5:50:2.5, a list such as 9.99,14.99,19.99, or LOW:HIGH for every price between."
+
+
+class SavedTerms(TypedDict):
+    prices: Annotated[list[_Amount], Meta(min_length=1, max_length=_MOST_LISTED)]
+    ranged: bool
+    cost: _Amount
+    feedback: Literal["bids", "sales"]
+    rule: str
+    others: list[_Amount]
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,10 @@ class Terms:
         if name[:1].isupper() if own_rule is None else rule_name(own_rule) != name:
             raise InputError(f"This seller was saved with the rule {name}. Pass that rule again, as rule=….")
         rule = _read_rule(name if own_rule is None else own_rule, feedback)
+        if saved["ranged"] and not (len(saved["prices"]) == 2 and saved["prices"][0] < saved["prices"][1]):
+            raise InputError("The saved range of prices needs a low and a high end.")
+        if saved["prices"][-1] <= saved["cost"]:
+            raise InputError("No saved price is above the cost.")
         return cls(tuple(saved["prices"]), saved["ranged"], saved["cost"], feedback, rule, tuple(saved["others"]))
 
     def to_json(self) -> dict[str, Any]:

@@ -11,8 +11,8 @@ def screen(*sections: Sequence[str]) -> str:
 
 
 def definitions(facts: Mapping[str, str], width: int | None = None) -> list[str]:
-    """Each term, padded to `width` or else to the longest, and then its text."""
-    return [f"{term:<{width or max(map(len, facts))}}  {text}" for term, text in facts.items()]
+    """Each term, padded to `width` or else past the longest, and then its text."""
+    return [f"{term:<{width or max(map(len, facts)) + 1}} {text}" for term, text in facts.items()]
 
 
 def as_notes(notes: Iterable[str]) -> list[str]:

@@ -12,8 +12,8 @@ from hannan.schedule.rounds import NEVER, Schedule
 class Events(NamedTuple):
     """`row` means forecast that row, and `~row` learn its outcome.
 
-    Between the two, what was issued waits in the row's ticket_row. Seats are reused, so memory goes with the number of
-    forecasts open at once.
+    Between the two, what was issued waits in a table of tickets, at `ticket_row[row]`. Those rows are reused, so
+    memory goes with the number of forecasts open at once.
     """
 
     steps: Codes
@@ -23,7 +23,7 @@ class Events(NamedTuple):
 
 
 def order_events(schedule: Schedule, already_issued: int = 0, tasks: int = 1) -> Events:
-    """The first `already_issued` rows were forecast earlier, and wait in the ticket_rows of their own numbers."""
+    """The first `already_issued` rows were forecast earlier, and their tickets come first."""
     steps, round_starts = _sort_steps(schedule.round, schedule.release, schedule.pool_of_round.size, already_issued)
     pool_starts = np.append(round_starts[np.flatnonzero(np.diff(schedule.pool_of_round, prepend=-1))], steps.size)
     even_cuts = np.linspace(0, steps.size, tasks + 1)

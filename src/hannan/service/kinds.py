@@ -1,9 +1,10 @@
-"""How the service makes, asks and teaches each of the library's learners."""
+"""How the service makes, asks and settles each of the library's learners."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import BaseModel
 
 from hannan.calibration.api.calibrator import Calibrator
@@ -34,7 +35,11 @@ class LearnerKind(ABC):
     @abstractmethod
     def ask(self, learner: Any, ticket: str, **question: Any) -> Json: ...
 
-    def teach(self, learner: Any, ticket: str, outcome: float | None) -> None:
+    def issued_in(self, answer: Json) -> list[float]:
+        """An answer's numbers, in the order of the learner's tickets."""
+        return [answer[name] for name in self.answer.model_fields if name != "ticket"]
+
+    def settle(self, learner: Any, ticket: str, outcome: float | None) -> None:
         learner.update(outcome, key=ticket)
 
     def report(self, learner: Any, path: Path, title: str) -> None:
@@ -51,7 +56,7 @@ class Combiners(LearnerKind):
     example: ClassVar[Json] = {"forecasts": {"a": 0.5}, "series": None, "horizon": 1}
 
     def make(self, **settings: Any) -> Combiner:
-        return Combiner(**settings, history=_HISTORY)
+        return Combiner(**settings, history=_HISTORY, max_open=MOST_OPEN_TICKETS)
 
     def ask(self, learner: Combiner, ticket: str, **question: Any) -> Json:
         if len(question["forecasts"].keys() | learner.experts) > MOST_EXPERTS:
@@ -60,10 +65,14 @@ class Combiners(LearnerKind):
         intervals = learner.intervals.items() if learner.setup.intervals else ()
         return without_nan({"forecast": forecast, "intervals": {str(c): list(ends) for c, ends in intervals}})  # type: ignore[no-any-return]
 
-    def teach(self, learner: Combiner, ticket: str, outcome: float | None) -> None:
+    def issued_in(self, answer: Json) -> list[float]:
+        ends = [end for both in answer["intervals"].values() for end in both]
+        return [*np.array([answer["forecast"]], float), *np.sort(np.array(ends, float))]
+
+    def settle(self, learner: Combiner, ticket: str, outcome: float | None) -> None:
         if isinstance(outcome, bool) and not is_for_probabilities(learner.setup.loss):
             raise InputError(f"Under {learner.setup.loss_name} loss an outcome is a number.")
-        super().teach(learner, ticket, outcome)
+        super().settle(learner, ticket, outcome)
 
     def report(self, learner: Combiner, path: Path, title: str) -> None:
         learner.ledger.report(path, title)
@@ -80,7 +89,7 @@ class Sellers(LearnerKind):
         offer = learner.offer(ticket)
         return {"price": offer.price, "probability": offer.probability}
 
-    def teach(self, learner: Seller, ticket: str, outcome: Any) -> None:
+    def settle(self, learner: Seller, ticket: str, outcome: Any) -> None:
         if outcome is None:
             learner.abandon(key=ticket)
         elif learner.terms.feedback == "sales" and outcome in (0, 1):

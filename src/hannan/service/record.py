@@ -40,7 +40,7 @@ class Record:
             (path := Path(folder, "learner")).write_bytes(snapshot)
             self.learner = load(path)
         for event in sql.execute("select ticket, action, body from events where learner = ? order by step", [number]):
-            self._apply(*event)
+            self._replay(*event)
 
     @property
     def open(self) -> int:
@@ -126,10 +126,18 @@ class Record:
         if action == "ask":
             answer = self._kind.ask(self.learner, ticket, **json.loads(body))
         else:
-            self._kind.teach(self.learner, ticket, json.loads(body))
+            self._kind.settle(self.learner, ticket, json.loads(body))
         self.counts[action] += 1
         self._unsaved += _EVENT_BYTES + len(body)
         return answer
+
+    def _replay(self, ticket: str, action: str, body: str) -> None:
+        """A rule that has changed since may answer otherwise, but the record keeps what the client was told."""
+        answer = self._apply(ticket, action, body)
+        if action == "ask" and (row := self._ticket(ticket, "answer")):
+            told = json.loads(row[0])
+            if told != {"ticket": ticket} | answer:
+                self.learner._restate(ticket, self._kind.issued_in(told))
 
     def _close(self, events: list[tuple[str, str, str]]) -> None:
         step = self.counts.total()

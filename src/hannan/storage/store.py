@@ -14,29 +14,21 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import msgspec
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from hannan.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"hnnn")
 _PIECE_BYTES = 2**26
 _CHECKED_WHOLE_BYTES = 2**24  # in a larger file, each part is checked when it is read
 _WAIT_SECONDS = 60.0
 _JSON = "json"
 
-_MISFITS = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    MemoryError,
-    zipfile.BadZipFile,
-)
+# What zipfile, NumPy and json raise on bytes that are not theirs.
+_UNREADABLE = (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError, MemoryError, OverflowError)
 
 Bundle = dict[str, Any]  # arrays, and values that JSON can hold
 
@@ -45,12 +37,41 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path, is_new: bool) -> None:
         self._connection, self.path, self.is_new = connection, path, is_new
 
-    def read(self, name: str) -> Bundle:
-        with self.decoding(), np.load(self._content(name), allow_pickle=False) as archive:
-            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.zip.infolist()):
-                raise ValueError  # it could unpack to any size
-            arrays = dict(archive)
-            return json.loads(arrays.pop(_JSON).tobytes()) | arrays  # type: ignore[no-any-return]
+    def read(self, name: str, schema: Any = dict) -> Bundle:
+        """`schema` is the type that all but the arrays must have, such as a `TypedDict`."""
+        content = self._content(name)
+        with self._unpacking(), zipfile.ZipFile(content) as archive:
+            # A compressed member could unpack to any size.
+            self.require(all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist()))
+            arrays = {
+                member.removesuffix(".npy"): np.lib.format.read_array(archive.open(member), allow_pickle=False)
+                for member in archive.namelist()
+            }
+            rest = json.loads(arrays.pop(_JSON).tobytes())
+        arrays.pop("allow_pickle", None)  # NumPy 2.0 and 2.1 stored that keyword as an array
+        return self.checked(rest, schema) | arrays  # type: ignore[no-any-return]
+
+    def checked(self, value: Any, schema: Any) -> Any:
+        try:
+            msgspec.convert(value, schema)
+        except msgspec.ValidationError:
+            raise _damaged(self.path) from None
+        return value
+
+    def array(self, bundle: Bundle, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+        """Compiled code trusts types and shapes, so those from a file are checked. None allows any size."""
+        array = bundle.get(name)
+        if not (isinstance(array, np.ndarray) and np.issubdtype(array.dtype, dtype) and array.ndim == len(shape)):
+            raise _damaged(self.path)
+        self.require(
+            array.dtype.isnative and all(want in (size, None) for size, want in zip(array.shape, shape, strict=True))
+        )
+        return array
+
+    def require(self, condition: object) -> None:
+        """Only what the file holds may decide this. A fault in the code must surface as itself."""
+        if not condition:
+            raise _damaged(self.path)
 
     def write(self, name: str, bundle: Bundle) -> None:
         arrays: Any = {key: value for key, value in bundle.items() if isinstance(value, np.ndarray)}
@@ -58,6 +79,7 @@ class Store:
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays, **{_JSON: np.frombuffer(rest.encode(), np.uint8)})
         view = content.getbuffer()
+        self._connection.execute(f"pragma user_version = {FORMAT}")
         # New pieces go in before the old come out, so that SQLite need not copy the old to its journal.
         (last,) = self._connection.execute("select max(piece) from parts where name = ?", [name]).fetchone()
         pieces = ((name, view[first : first + _PIECE_BYTES]) for first in range(0, len(view), _PIECE_BYTES))
@@ -72,17 +94,14 @@ class Store:
             self._connection.executemany("insert into parts (name, data) values (?, ?)", parts)
 
     @contextmanager
-    def decoding(self) -> Iterator[None]:
-        """Inside this, whatever does not fit the format means that the file is damaged."""
+    def _unpacking(self) -> Iterator[None]:
         try:
             yield
-        except InputError:
-            raise
-        except _MISFITS:
+        except _UNREADABLE:
             raise _damaged(self.path) from None
 
     def _content(self, name: str) -> io.BytesIO:
-        pieces = self._connection.execute("select data from parts where name = ? order by piece", [name])
+        pieces = self._connection.execute("select cast(data as blob) from parts where name = ? order by piece", [name])
         return io.BytesIO(b"".join(data for (data,) in pieces))
 
     def _check(self) -> None:
@@ -100,9 +119,9 @@ class Store:
             if self._pragma("integrity_check") != "ok":
                 raise _damaged(self.path)
             for (name,) in self._connection.execute("select distinct name from parts").fetchall():
-                with self.decoding():
-                    if zipfile.ZipFile(self._content(name)).testzip():
-                        raise _damaged(self.path)
+                content = self._content(name)
+                with self._unpacking():
+                    self.require(not zipfile.ZipFile(content).testzip())
 
     def _pragma(self, name: str) -> Any:
         return self._connection.execute(f"pragma {name}").fetchone()[0]
@@ -140,6 +159,8 @@ def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
             connection.execute("commit")
         if is_new:
             _publish(working, path)
+    except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
+        raise
     except sqlite3.Error as error:
         raise _explain(error, path) from None
     finally:

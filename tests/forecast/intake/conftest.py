@@ -18,7 +18,7 @@ def take(tmp_path, monkeypatch):
         return name
 
     def take(forecasts, outcomes=None, resuming=False, **stated):
-        options = Options.of(stated)
+        options = Options(**stated)
         table, settled = as_tables(saved(forecasts, "f.csv"), saved(outcomes, "o.csv"), options)
         return take_in(table, options, settled, resuming)
 

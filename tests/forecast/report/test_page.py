@@ -12,7 +12,8 @@ import hannan
 from hannan.errors import InputError
 from hannan.forecast.report.breakdown import cumulative_loss
 from hannan.forecast.report.notebook import notebook_html
-from hannan.forecast.report.page import forecast_page, plot, write_report
+from hannan.forecast.report.page import forecast_page, plot
+from hannan.report.page import write_page
 
 HOSTILE = ["</script><script>window.hit=1</script>", "<img src=x onerror=window.hit=1>", "$$x^2$$", "@{x}", "=1+1"]
 OUTCOMES = "holder => [...holder.plot.renderers[0].data_source.data.outcome]"
@@ -78,7 +79,7 @@ KINDS = {
 def test_every_kind_of_run_makes_a_page_that_fits_a_phone(kind, tmp_path, visit):
     make, phrase = KINDS[kind]
     run, layout = make()
-    write_report(run, layout, tmp_path / "report.html")
+    write_page(forecast_page(run, layout), tmp_path / "report.html")
     tab = visit(tmp_path / "report.html")
     text = tab.inner_text("main")
     assert phrase in text
@@ -115,7 +116,7 @@ def test_cumulative_lines_end_at_the_scores(frame):
 def test_the_menus_pick_a_series_and_a_horizon(tmp_path, visit):
     frame = rolling()
     run, layout = combined(frame)
-    write_report(run, layout, tmp_path / "report.html")
+    write_page(forecast_page(run, layout), tmp_path / "report.html")
     tab = visit(tmp_path / "report.html")
     for series, ahead in [("a", 3), ("b", 3), ("b", 1)]:
         tab.get_by_label("Series").select_option(label=series)
@@ -132,7 +133,7 @@ def test_the_menus_pick_a_series_and_a_horizon(tmp_path, visit):
 def test_hostile_names_stay_text_in_the_page_and_the_notebook(tmp_path, visit):
     frame = table(series=HOSTILE, experts=HOSTILE).rename(columns={"t": "$$t$$", "y": "<b>y"})
     run, layout = combined(frame, time="$$t$$", target="<b>y")
-    write_report(run, layout, tmp_path / "report.html", title=HOSTILE[0])
+    write_page(forecast_page(run, layout, title=HOSTILE[0]), tmp_path / "report.html")
     tab = visit(tmp_path / "report.html")
     assert tab.title() == HOSTILE[0]
     for place in ("option", ".legend li", "td"):
@@ -172,7 +173,7 @@ def test_a_million_rows_stay_small_and_keep_their_spike(tmp_path):
     frame = table(10**6)
     frame.loc[123_457, "y"] = 999
     run, layout = combined(frame)
-    write_report(run, layout, tmp_path / "report.html")
+    write_page(forecast_page(run, layout), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 5e6
     assert forecast_page(run, layout).sections[0].blocks[0].charts[0].data["outcome"].max() == 999
 
@@ -180,7 +181,7 @@ def test_a_million_rows_stay_small_and_keep_their_spike(tmp_path):
 def test_many_experts_stay_small_and_their_weights_add_up(tmp_path):
     names = [f"model {k}" for k in range(400)]
     run, layout = combined(table(3000, experts=names), experts=names)
-    write_report(run, layout, tmp_path / "report.html")
+    write_page(forecast_page(run, layout), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 5e6
     weights = forecast_page(run, layout).sections[0].blocks[0].charts[1]
     assert weights.marks[-1].label == f"{401 - len(weights.marks)} others"
@@ -195,7 +196,7 @@ def test_of_many_series_the_largest_and_worst_are_offered(tmp_path):
     frame.loc[worst, ["good", "fair", "poor"]] = frame.y[worst].to_numpy()[:, None] + np.outer(swing, [1, 0, -1])
     frame.loc[worst & (frame.t == 0), "y"] += 1
     run, layout = combined(frame)
-    write_report(run, layout, tmp_path / "report.html")
+    write_page(forecast_page(run, layout), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 5e6
     picker, note = forecast_page(run, layout).sections[0].blocks
     assert picker.menus["Series"][0] == "s7000"

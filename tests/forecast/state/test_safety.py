@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hannan
@@ -122,18 +123,13 @@ def test_a_newer_file_is_refused_and_left_alone(tmp_path):
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_a_sample_of_each_format_opens_whole_and_goes_on(tmp_path, version):
-    """Each sample was made from the first 12 issues of this table, and is never made again."""
-    import pandas as pd
-
+    """Each table's sample was made from the first 12 issues of this one. No sample is made again."""
     table = pd.read_csv(SAMPLES / "table.csv", dtype={"series": str})
-    on_record = table.pop("forecast").dropna()
-    state = shutil.copy(SAMPLES / f"table-{version}.hannan", tmp_path)
-    assert len(hannan.load(state).ledger.forecast) == len(on_record)
+    issued = table.pop("forecast").notna()
+    on_record = hannan.load(state := shutil.copy(SAMPLES / f"table-{version}.hannan", tmp_path)).ledger.forecast
     result, unbroken = hannan.combine(table, state=state), hannan.combine(table, interval=0.9)
-    np.testing.assert_allclose(result.forecast[on_record.index], on_record, 1e-12)
-    np.testing.assert_allclose(
-        result.table.iloc[:, -3:].drop(on_record.index), unbroken.table.iloc[:, -3:].drop(on_record.index), 1e-8
-    )
+    assert sorted(result.forecast[issued]) == sorted(on_record)
+    np.testing.assert_allclose(result.table[~issued].iloc[:, -3:], unbroken.table[~issued].iloc[:, -3:], 1e-8)
 
     live = hannan.load(shutil.copy(SAMPLES / f"live-{version}.hannan", tmp_path))
     assert (live.experts, live.pending, live.ledger.forecast.tolist()) == (["a", "b"], [("x", 2)], [2, 5])

@@ -1,61 +1,46 @@
 """Calibrate a whole table of probabilities."""
 
 import os
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hannan.calibration.model import CalibratorModel
-from hannan.calibration.report.summary import summarise
+from hannan.calibration.model import CalibratorModel, SavedSettings
+from hannan.calibration.report.summary import Waiting, summarise
 from hannan.calibration.scorecard import Scorecard
 from hannan.numerics.arrays import Floats
 from hannan.online.driver import ISSUED
 from hannan.online.input_table import InputTable
 from hannan.online.journal import open_journal
+from hannan.online.results import Reading, TableResult
+from hannan.report.parts import Page
 from hannan.schedule.timing import Block, Delay
-from hannan.tables import Column
 from hannan.tables.flags import read_flags
 from hannan.tables.names import TARGETS
 from hannan.text import counted
 
+_WAITING_SHOWN = 5
 _PROBABILITIES = {"p", "prob", "proba", "probability", "chance", "forecast", "prediction", "pred", "yprob", "score"}
 _EVENTS = TARGETS | {"label", "event", "happened", "result", "won"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Calibrated:
+class Calibrated(TableResult):
     """`calibrated` is in the order of the input's rows. With a state, `scores` cover all that it has seen."""
 
-    calibrated: Floats
-    scores: Scorecard
-    state: dict[str, int] | None
-    _inputs: InputTable
-
-    @property
-    def table(self) -> Any:
-        """The rows that `--out` writes, as the kind of table that went in."""
-        return self._inputs.frame(self.columns())
-
-    def columns(self) -> dict[str, Column]:
-        return self._inputs.columns({"calibrated": self.calibrated})
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return self._inputs.with_reading(self.scores.to_dict())
-
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
-        from hannan.calibration.report.page import write_report
-
-        write_report(self.scores, Path(path), title, self._inputs.facts, self._inputs.notes)
+    def __init__(self, reading: Reading, calibrated: Floats, scores: Scorecard, waiting: list[Waiting]) -> None:
+        super().__init__(reading, {"calibrated": calibrated})
+        self.calibrated, self.scores, self._waiting = calibrated, scores, waiting
 
     def __repr__(self) -> str:
-        table, roles = self._inputs.table, self._inputs.roles
-        known = read_flags(table, roles["target"]) >= 0 if "target" in roles else np.zeros(len(table), bool)
-        raw, ahead = table.numbers(roles["probability"]), np.flatnonzero(~known & (self.calibrated >= 0))[-5:]
-        waiting = [(table.row_number(int(row)), raw[row], self.calibrated[row]) for row in ahead]
-        return summarise(self.scores, self._inputs.facts, self._inputs.notes, waiting)
+        return summarise(self.scores, self._reading.facts, self._reading.notes, self._waiting)
+
+    def _figures(self) -> dict[str, Any]:
+        return self.scores.to_dict()
+
+    def _page(self, title: str | None) -> Page:
+        from hannan.calibration.report.page import calibration_page
+
+        return calibration_page(self.scores, title, self._reading.facts, self._reading.notes)
 
 
 def calibrate(
@@ -78,7 +63,7 @@ def calibrate(
     `table` is a pandas, Polars or Arrow table, or the path of a file. The options are those of `hannan calibrate`.
     For arrays, see `hannan.calibration.recalibrate`.
     """
-    with open_journal(state, "calibrator") as journal:
+    with open_journal(state, "calibrator", SavedSettings) as journal:
         stated = {"probability": probability, "target": target, "time": time, "known": known, "id": id}
         inputs = InputTable(table, journal, stated)
         inputs.claim("target", {"y"})  # these two names come before the other usual ones
@@ -99,4 +84,7 @@ def calibrate(
         issued = inputs.run(driver, raw, outcomes, block, delay, dayfirst)
     scores = Scorecard(driver)
     scores.rows = journal.rows.given.size  # a revised row is issued twice
-    return Calibrated(issued[ISSUED], scores, journal.changes, inputs)
+    calibrated = issued[ISSUED]
+    latest = np.flatnonzero(np.isnan(outcomes) & (calibrated >= 0))[-_WAITING_SHOWN:]
+    waiting = [Waiting(inputs.table.row_number(int(row)), raw[row], calibrated[row]) for row in latest]
+    return Calibrated(inputs.reading(), calibrated, scores, waiting)

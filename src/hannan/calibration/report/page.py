@@ -1,14 +1,12 @@
 """The report on a calibrator."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from hannan.calibration.report.summary import guarantee, score_text, verdict
 from hannan.calibration.scorecard import Scorecard
 from hannan.calibration.scores import BINS, Reliability
-from hannan.report.page import write_page
 from hannan.report.parts import ACCENT, GREY, PALETTE, Band, Chart, Facts, Line, Page, Section, Table, TableCell, Tile
 from hannan.report.thinning import stretches
 from hannan.text import counted
@@ -17,9 +15,9 @@ _RAW = PALETTE[0]
 _MOST_STRETCHES = 40
 
 
-def write_report(
-    scores: Scorecard, path: Path, title: str | None, facts: Mapping[str, str] | None = None, notes: Sequence[str] = ()
-) -> None:
+def calibration_page(
+    scores: Scorecard, title: str | None, facts: Mapping[str, str] | None = None, notes: Sequence[str] = ()
+) -> Page:
     sentence, tone = verdict(scores)
     sections = [_reliability(scores), _course(scores), _decomposition(scores)] if scores.scored else []
     sections += [Section("What was calibrated", [Facts(facts)])] if facts else []
@@ -35,7 +33,7 @@ def write_report(
     subtitle = " · ".join(
         [counted(scores.rows, "forecast"), counted(scores.scored, "outcome"), *["hedged"] * scores.hedged]
     )
-    write_page(Page(title or "Calibrated probabilities", sentence, sections, tiles, notes, tone, subtitle), path)
+    return Page(title or "Calibrated probabilities", sentence, sections, tiles, notes, tone, subtitle)
 
 
 def _reliability(scores: Scorecard) -> Section:

@@ -1,6 +1,7 @@
 """A calibrator's scores in words, for the terminal and for its page."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from hannan.calibration.scorecard import Scorecard
 from hannan.report.parts import Tone
@@ -8,6 +9,14 @@ from hannan.report.summary import as_notes, definitions, screen
 from hannan.text import columns, counted, number
 
 _SLIGHT = 0.005
+
+
+class Waiting(NamedTuple):
+    """A row that has no outcome yet."""
+
+    row: int
+    raw: float
+    calibrated: float
 
 
 def score_text(score: float) -> str:
@@ -35,10 +44,7 @@ def guarantee(scores: Scorecard) -> str:
     return f"{total}; it could be at most {bound:,.3f} above."
 
 
-def summarise(
-    scores: Scorecard, facts: Mapping[str, str], notes: Sequence[str], waiting: Sequence[tuple[int, float, float]]
-) -> str:
-    """`waiting` holds the number, and the raw and calibrated probability, of some rows that have no outcome."""
+def summarise(scores: Scorecard, facts: Mapping[str, str], notes: Sequence[str], waiting: Sequence[Waiting]) -> str:
     rows = [["", "Brier score", "calibration error", "by luck alone"]]
     for name, own in ("calibrated", scores.calibrated), ("raw", scores.raw):
         rows.append([name, *map(score_text, (own.brier, own.error, own.chance_error))])

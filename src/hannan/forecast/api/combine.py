@@ -1,6 +1,6 @@
 """Combine a whole table of forecasts."""
 
-import os
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,44 +8,114 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.errors import InputError
-from hannan.files.read import is_path, is_table
-from hannan.forecast.api.result import Result
+from hannan.files.output import FilePath
+from hannan.files.read import files_among, is_path, is_table
+from hannan.forecast.api.result import Result, Source
 from hannan.forecast.combination import Combination
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options, panel_from_arrays, take_in
 from hannan.forecast.intake.arrays import read_arrays
 from hannan.forecast.intake.checks import allowed_range, check_outcomes
+from hannan.forecast.intake.hub_folder import hub_files
+from hannan.forecast.intake.options import Moment
 from hannan.forecast.intake.sources import as_tables
 from hannan.forecast.mixture import Mixture, run_in_sequence
 from hannan.forecast.model import Cells, Sizes
-from hannan.forecast.setup import Setup
+from hannan.forecast.setup import Coverages, Setup
+from hannan.losses import Loss
 from hannan.numerics.arrays import Floats
+from hannan.rules import Rule
 from hannan.schedule import Timing
+from hannan.schedule.timing import Block, Delay
+from hannan.tables.names import Names
 
 
 def combine(
     forecasts: Any,
     outcomes: Any = None,
     *,
-    state: str | os.PathLike[str] | None = None,
+    target: str | None = None,
+    time: str | None = None,
+    by: Names = None,
+    pool: str | None = None,
+    level: str | None = None,
+    experts: Names = None,
+    ignore: Names = None,
+    compare: Names = None,
+    model: str | None = None,
+    value: str | None = None,
+    issued: str | None = None,
+    known: str | None = None,
+    as_of: Moment = None,
+    dayfirst: bool | None = None,
+    block: Block = None,
+    delay: Delay = None,
+    loss: str | Loss | None = None,
+    rule: str | Rule | None = None,
+    gradient: bool | None = None,
+    shared: bool | None = None,
+    min: float | None = None,
+    max: float | None = None,
+    interval: Coverages = None,
+    state: FilePath | None = None,
     progress: Progress | None = None,
-    **options: Any,
 ) -> Result:
     """Combine several models' forecasts, using for each row only the outcomes known when it was issued.
 
-    `forecasts` is a pandas, Polars or Arrow table, or the path of a file or of a forecast hub's folder. Its outcomes
-    are one of its columns, or `outcomes`: a second table, matched by series and time, or an array with one for each
-    row. Or `forecasts` is an array with a row for each time and a column for each model, and `outcomes` is another.
+    An option that is left out is taken from the `state`, or else from what the table's columns suggest.
 
-    The options are those of `hannan combine`, such as `target`, `time`, `by`, `loss`, `rule`, `block` and `delay`;
-    docs/combine.md lists them all. `state` is a file to go on from and add to. `progress` is called with each share
-    of the work as it is done.
+    Parameters
+    ----------
+    forecasts
+        A pandas, Polars or Arrow table; the path of a file or of a forecast hub's folder; or an array with a row for
+        each time and a column for each model. The result keeps an array without copying it, so leave it unchanged.
+        A Dask frame gives a `LazyResult`, whose members are computed on the cluster.
+    outcomes
+        Unless they are a column of `forecasts`: a second table, matched by series and time, or one for each row.
+    target, time
+        The columns of the outcomes, and of the time that each row forecasts.
+    by, pool
+        The columns that tell series apart, and the column of the groups within which series learn from each other.
+    level
+        The column of each row's quantile level or, under log or Brier loss, of its class.
+    experts, ignore, compare
+        The columns to combine, to leave out, and to score beside the combination.
+    model, value
+        In a table with a row for each model, the columns of its name and of its forecast.
+    issued, known
+        The columns that say when each forecast was made, and when its outcome became known.
+    as_of
+        The issue time of rows that have none, or a hub's round.
+    dayfirst
+        Whether 01/02/2024 is in February.
+    block
+        The times that are forecast at once: "day", "week" or a number.
+    delay
+        How long outcomes are held back: a number of rounds, or a duration such as "36h".
+    loss
+        "square" (the default), "absolute", "percentage", "pinball:0.9", "log", "brier", or your own.
+    rule
+        "auto" (the default), a name such as "mlpol" or "hedge:eta=0.1", or your own.
+    gradient
+        Whether a named rule sees the loss's tangent (the default) or the loss itself.
+    shared
+        Use one set of weights for each pool, and no correction.
+    min, max
+        Hard limits on the forecasts.
+    interval
+        The coverages of prediction intervals to add, such as [0.8, 0.95].
+    state
+        A file to go on from and add to.
+    progress
+        Called with each share of the work as it is done.
 
-    A Dask frame gives a `LazyResult`, whose members are computed on the cluster.
-
-    The result keeps arrays without copying them, so leave them unchanged while it is in use.
+    Examples
+    --------
+    >>> import hannan
+    >>> hannan.combine([[1, 5], [2, 6], [3, 7]], [1, 2, None], rule="ftl").forecast.tolist()
+    [3.0, 2.0, 3.0]
     """
-    stated = Options.of(options)
+    stated = Options.among(locals())
     if stated.rule == "all":
         raise InputError("To rank every rule on a table, call hannan.rank_rules with the same arguments.")
     if hasattr(forecasts, "__dask_graph__") and is_table(forecasts):
@@ -71,14 +141,16 @@ def combine_table(
         table, settled = as_tables(forecasts, outcomes, options)
         return take_in(table, options, settled, resuming, for_state=state is not None)
 
-    like = None if is_path(forecasts) else forecasts
+    files = files_among(forecasts, outcomes)
+    files += [path for folder in files if folder.is_dir() for path in hub_files(folder)]
+    source = Source(None if is_path(forecasts) else forecasts, files)
     if state:
         from hannan.forecast.api.resume import resume
 
-        return resume(state, read, options, progress, like)
+        return resume(state, read, options, progress, source)
     intake = read(options, False)
     run = Combination(intake.setup, intake.panel, progress, keep_weights)
-    return Result(run.issued.forecast, lambda: run, intake.layout, like)
+    return Result(run.issued.forecast, run, intake.layout, source)
 
 
 def _combine_arrays(
@@ -86,16 +158,16 @@ def _combine_arrays(
 ) -> Result:
     x, y, setup = read_arrays(forecasts, outcomes, options)
     names = options.experts.split(",") if isinstance(options.experts, str) else options.experts
-
-    def start() -> Combination:
-        return Combination(
-            setup, panel_from_arrays(x, y, setup, None if names is None else list(map(str, names))), progress
-        )
-
     if names is None and (forecast := _in_sequence(setup, x, y)) is not None:
-        return Result(forecast, start)
-    run = start()
-    return Result(run.issued.forecast, lambda: run, classes=x.shape[2] if x.ndim == 3 else 0)
+        return Result(forecast, partial(_on_arrays, setup, x, y))
+    run = _on_arrays(setup, x, y, None if names is None else list(map(str, names)), progress)
+    return Result(run.issued.forecast, run, classes=x.shape[2] if x.ndim == 3 else 0)
+
+
+def _on_arrays(
+    setup: Setup, x: Floats, y: Floats, names: list[str] | None = None, progress: Progress | None = None
+) -> Combination:
+    return Combination(setup, panel_from_arrays(x, y, setup, names), progress)
 
 
 def _in_sequence(setup: Setup, x: Floats, y: Floats) -> Floats | None:

@@ -1,12 +1,12 @@
 """What `combine` returns."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hannan.files import write_table
+from hannan.files.output import FilePath, check_outputs
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.facts import details
@@ -14,6 +14,17 @@ from hannan.forecast.report.summary import summarise
 from hannan.numerics.arrays import Floats
 from hannan.online.results import joined, table_like, without_nan
 from hannan.tables import Column
+
+
+class Source(NamedTuple):
+    """Where a result came from."""
+
+    like: Any = None  # the data frame, if one was given
+    files: Sequence[Path] = ()  # which no output may replace
+    ledger: "Callable[[], Result] | None" = None  # reads the whole of the state that this run added to
+
+
+NO_SOURCE = Source()
 
 
 class Result:
@@ -25,24 +36,24 @@ class Result:
     def __init__(
         self,
         forecast: Floats,
-        run: Callable[[], Combination],
+        run: Combination | Callable[[], Combination],
         layout: Layout | None = None,
-        like: Any = None,
+        source: Source = NO_SOURCE,
         classes: int = 0,
         state: dict[str, Any] | None = None,
-        ledger: "Callable[[], Result] | None" = None,
     ) -> None:
-        self._forecast, self._start, self._like, self._classes = forecast, run, like, classes
-        self._ledger = ledger
+        self._forecast, self._run, self._source, self._classes = forecast, run, source, classes
         self.state = state
         """With `state=`, what this run changed, and how the whole ledger scores."""
         self.layout = layout
         """What each column of the table was taken for."""
 
-    @cached_property
+    @property
     def run(self) -> Combination:
         """The same on arrays, with more detail."""
-        return self._start()
+        if callable(run := self._run):
+            self._run = run = run()
+        return run
 
     @property
     def experts(self) -> list[str]:
@@ -60,7 +71,7 @@ class Result:
     @cached_property
     def weights(self) -> Any:
         """A column for each expert. Each forecast is Σ weight × expert + `correction`."""
-        if self._like is None:
+        if self._source.like is None:
             return self._shaped(self.run.weights)
         return self._frame(dict(zip(self.experts, self.run.weights.T, strict=True)))
 
@@ -137,12 +148,13 @@ class Result:
         hub = self.layout and self.layout.submission
         return self._frame(hub.columns(self._forecast)) if hub else None
 
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
+    def report(self, path: FilePath, title: str | None = None) -> None:
         """Write one offline HTML page. With a state, it covers the whole ledger."""
-        from hannan.forecast.report.page import write_report
+        from hannan.forecast.report.page import forecast_page
+        from hannan.report.page import write_page
 
-        whole = self._ledger() if self._ledger else self
-        write_report(whole.run, whole.layout, Path(path), title)
+        whole = self._source.ledger() if self._source.ledger else self
+        write_page(forecast_page(whole.run, whole.layout, title), Path(path), self._source.files)
 
     def plot(self, series: str | None = None) -> Any:
         """One series' forecasts and weights over time, as a Bokeh layout that a notebook shows."""
@@ -150,13 +162,16 @@ class Result:
 
         return plot(self.run, self.layout, series)
 
-    def write(self, out: Path | None = None, weights: Path | None = None, report: Path | None = None) -> None:
-        """Write what the options of these names do."""
-        hub = self.layout and self.layout.submission
+    def write(
+        self, out: FilePath | None = None, weights: FilePath | None = None, report: FilePath | None = None
+    ) -> None:
+        """Write what the options of these names do. No input and no saved state is ever replaced."""
+        hub, inputs = self.layout and self.layout.submission, self._source.files
+        check_outputs({"out": out, "weights": weights, "report": report}, inputs)
         if out:
-            write_table(Path(out), hub.columns(self._forecast) if hub else self.forecast_columns())
+            write_table(Path(out), hub.columns(self._forecast) if hub else self.forecast_columns(), inputs)
         if weights:
-            write_table(Path(weights), self.weight_columns())
+            write_table(Path(weights), self.weight_columns(), inputs)
         if report:
             self.report(report)
 
@@ -193,10 +208,10 @@ class Result:
         }
 
     def _column(self, name: str, values: Floats) -> Any:
-        return self._shaped(values) if self._like is None else self._frame({name: values})[name]
+        return self._shaped(values) if self._source.like is None else self._frame({name: values})[name]
 
     def _frame(self, columns: dict[str, Any]) -> Any:
-        return table_like(self._like, columns, self._same_rows)
+        return table_like(self._source.like, columns, self._same_rows)
 
     @property
     def _same_rows(self) -> bool:

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from hannan.errors import InputError
-from hannan.forecast.api.ledger import read_ledger
-from hannan.forecast.api.result import Result
+from hannan.forecast.api.ledger import standing_forecasts
+from hannan.forecast.api.result import Result, Source
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options
 from hannan.forecast.report.facts import state_in_words
 from hannan.forecast.state.advance import advance
 from hannan.forecast.state.continuity import extend_keys, first_impressions, refuse_new_key, refuse_other_spelling
-from hannan.forecast.state.saved import Saved, new_head, open_saved, read_head
+from hannan.forecast.state.head import new_head, read_head
+from hannan.forecast.state.saved import Saved, open_saved
 from hannan.forecast.state.settings import fill_in, refuse_contradictions, settings_of
 from hannan.forecast.state.view import recorded_run
 from hannan.storage.store import Store, open_store
@@ -23,15 +24,16 @@ from hannan.storage.store import Store, open_store
 Reader = Callable[[Options, bool], Intake]  # reads the user's table with these options, and whether it resumes
 
 
-def resume(path: Path, read: Reader, options: Options, progress: Progress | None, like: Any) -> Result:
+def resume(path: Path, read: Reader, options: Options, progress: Progress | None, source: Source) -> Result:
     """The state is committed before anything is returned, so a forecast that anyone has seen is on record."""
     with open_store(path, writing=True) as store:
         saved, intake = _begin(store, read, options) if store.is_new else _go_on(store, read, options)
         settings = settings_of(intake.setup, intake.layout.roles, options, saved.head["settings"])
         saved.load_engine()
         ids, changes, finished = advance(saved, intake, progress)
+        changes.relearned |= saved.replayed
         saved.head["replaced"] = saved.head.get("replaced", 0) + changes.replaced
-        if saved.ledger.has_changed or saved.renamed or settings != saved.head["settings"]:
+        if saved.ledger.has_changed or saved.replayed or saved.renamed or settings != saved.head["settings"]:
             saved.head["settings"] = settings
             saved.write(learned=bool(changes.issued or changes.relearned or saved.renamed))
         entries = saved.ledger.rows(ids)
@@ -46,9 +48,8 @@ def resume(path: Path, read: Reader, options: Options, progress: Progress | None
         "mean": plain_score,
     }
     layout = replace(intake.layout, notes=(*intake.layout.notes, *state_in_words(run, state)))
-    return Result(
-        entries["forecast"], lambda: run, layout, like, state=state, ledger=lambda: read_ledger(path, options)[0]
-    )
+    ledger = partial(standing_forecasts, path.resolve(), options)
+    return Result(entries["forecast"], run, layout, source._replace(ledger=ledger), state=state)
 
 
 def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]:

@@ -1,13 +1,16 @@
-"""The layer that gives `auto` its guarantee, at no cost while the layers below do well."""
+"""Give `auto` its guarantee, at no cost while the stages before do well."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.forecast.auto.stage import Forecast, Row
+from hannan.forecast.model import Sizes
+from hannan.losses import Loss, cost, excess_costs
 from hannan.numerics.arrays import Floats
-from hannan.numerics.compiled import method
-from hannan.numerics.vector import total
+from hannan.numerics.machine import window
+from hannan.numerics.vector import total, weighted_mean
 from hannan.rules import Bound, MLPoly
 from hannan.rules.buffered import BufferedRule
 
@@ -22,29 +25,44 @@ class Guard(NamedTuple):
     sleeps here while it is screened, and whatever it gained in those rows is added to its bound.
     """
 
-    tally: BufferedRule
+    fallback: BufferedRule
     margins: Floats
     forgone: Floats
+    scratch: Floats  # ML-Poly's weights, all zero unless it has taken over
 
     @staticmethod
-    def start(slots: int, pools: int, experts: int) -> "Guard":
-        return Guard(
-            BufferedRule.start(MLPoly(), slots, experts), np.zeros((slots, experts)), np.zeros((pools, experts))
-        )
+    def start(sizes: Sizes) -> "Guard":
+        margins, forgone = np.zeros((sizes.cells, sizes.experts)), np.zeros((sizes.pools, sizes.experts))
+        return Guard(BufferedRule.start(MLPoly(), *margins.shape), margins, forgone, np.zeros(sizes.experts))
 
-    @method
-    def objects(self, slot: int, awake: Floats, weights: Floats) -> bool:
-        """Whether an expert is ahead by more than its margin; `weights` are then ML-Poly's, not yet scaled."""
-        if self.tally.rows[slot]:
-            excess, margins = self.tally.excess[slot], self.margins[slot]
-            for i in range(excess.size):
+    def forward(self, row: Row, forecast: Forecast) -> Forecast:
+        slot, weights = row.slots.cell, window(self.scratch, 0, row.kept.size)
+        if self.fallback.rows[slot]:
+            excess, margins = self.fallback.excess[slot], self.margins[slot]
+            for i in range(weights.size):
                 margin = math.sqrt(margins[i] * margins[i] + MARGIN * MARGIN * excess[i] * excess[i])
                 excess[i] += margin - margins[i]
                 margins[i] = margin
-            self.tally.close(slot, awake, weights)
-        self.tally.rule.weigh(slot, awake, weights)
-        return total(weights) > 0
+            self.fallback.close(slot, row.awake, weights)
+        self.fallback.rule.weigh(slot, row.awake, weights)
+        return Forecast(weighted_mean(weights, row.kept, row.awake), 0.0) if total(weights) > 0 else forecast
+
+    def update(self, row: Row, loss: Loss, feedback: Any) -> None:
+        incurred = excess_costs(loss, row.kept, row.ticket.forecast, feedback.outcome, row.work)
+        self.fallback.add(row.slots.cell, row.work, 1.0, 0.0)
+        if row.summary.screened:
+            for i in range(row.kept.size):
+                if np.isnan(row.kept[i]) and not np.isnan(row.experts[i]):
+                    gained = incurred - cost(loss, row.experts[i], feedback.outcome)
+                    self.forgone[row.slots.pool, i] += max(gained, 0.0)
+
+    def explain(self, row: Row, share: float, weights: Floats) -> float:
+        if not total(self.scratch):
+            return share
+        for i in range(weights.size):
+            weights[i] += share * self.scratch[i]
+        return 0.0
 
     def bound(self) -> Bound:
-        rule: Any = self.tally.rule
+        rule: Any = self.fallback.rule
         return Bound((self.margins + rule.bound().per_expert).sum(0) + self.forgone.sum(0))

@@ -13,6 +13,8 @@ from hannan.rules import Rule
 from hannan.schedule.timing import Block, Delay, Timing
 from hannan.tables.names import Names
 
+Moment = str | date | np.datetime64 | float | None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -28,7 +30,7 @@ class Options:
     value: str | None = None
     issued: str | None = None
     known: str | None = None
-    as_of: str | date | np.datetime64 | float | None = None
+    as_of: Moment = None
     dayfirst: bool | None = None
     block: Block = None
     delay: Delay = None
@@ -45,10 +47,9 @@ class Options:
         return [field.name for field in fields(cls)]
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Options":
-        if unknown := sorted(options.keys() - cls.names()):
-            raise TypeError(f"There is no option {unknown[0]!r}. The options are {', '.join(cls.names())}.")
-        return cls(**options)
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """From a function's `arguments`, which have every option and may have more."""
+        return cls(**{name: arguments[name] for name in cls.names()})
 
     @property
     def key_columns(self) -> list[str]:

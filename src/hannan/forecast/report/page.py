@@ -1,7 +1,5 @@
 """The report on a combination, and its charts for a notebook."""
 
-from pathlib import Path
-
 from bokeh.models import Column
 
 from hannan.forecast.combination import Combination
@@ -14,15 +12,10 @@ from hannan.forecast.report.verdict import coverages, evidence, judge, score_tab
 from hannan.forecast.significance import Significance
 from hannan.report.charts import for_notebook
 from hannan.report.markup import label
-from hannan.report.page import write_page
 from hannan.report.parts import Bars, Block, Facts, Page, Section, Table, TableCell
 from hannan.text import counted, number
 
 _MOST_EXPERTS = 300
-
-
-def write_report(run: Combination, layout: Layout | None, path: Path, title: str | None = None) -> None:
-    write_page(forecast_page(run, layout, title), path)
 
 
 def plot(run: Combination, layout: Layout | None, series: str | None = None) -> Column:

@@ -40,7 +40,7 @@ def summarise_ranking(
 
 def _heading(run: Combination, taken: dict[str, str]) -> list[str]:
     size = f"{counted(len(run.panel), 'row')}, {run.scores.cases:,} scored"
-    return [size, *definitions(taken, len("Schedule"))]
+    return [size, *definitions(taken, len("Quantiles"))]
 
 
 def _scores(run: Combination) -> list[str]:

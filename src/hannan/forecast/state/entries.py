@@ -12,6 +12,7 @@ from hannan.forecast.setup import LARGEST_VALUE, MOST_ROWS
 from hannan.forecast.slots import Numbering
 from hannan.numerics.arrays import Codes, as_floats, last_rows
 from hannan.schedule import Clock
+from hannan.storage.store import Store
 from hannan.tables import Text
 
 Entries = dict[str, NDArray[Any]]
@@ -58,27 +59,22 @@ class Labels:
         self.dated = bool(saved["dated"])
         self.has_issued: bool = saved["has_issued"]
         self.has_known: bool = saved["has_known"]
-        names = [*self.experts, *self.series, *self.levels, *self.pool_of_series]
-        if set(map(type, names)) - {str} or len(self.pool_of_series) != len(self.series):
-            raise ValueError
 
-    def check(self, entries: Entries, rows: int, ends: int) -> None:
+    def check(self, store: Store, entries: Entries, rows: int, ends: int) -> None:
         """Compiled code trusts shapes and codes, so those from a file must be right."""
-        experts = min(entries["experts"].shape[1], len(self.experts))
+        experts = store.array(entries, "experts", np.float64, rows, None).shape[1]
+        store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key"})
         widths = {"experts": (experts,), "weights": (experts,), "ends": (ends,)}
-        for name, kind in (_TYPES | {"key": entries["key"].dtype.str} if "key" in entries else _TYPES).items():
-            if (entries[name].dtype, entries[name].shape) != (np.dtype(kind), (rows, *widths.get(name, ()))):
-                raise ValueError
+        for name, kind in _TYPES.items():
+            store.array(entries, name, kind, rows, *widths.get(name, ()))
+        if "key" in entries:
+            store.array(entries, "key", np.str_, rows)
         for name, limit in (("series", len(self.series)), ("level", len(self.levels)), ("horizon", MOST_ROWS)):
-            if not 0 <= entries[name].min() <= entries[name].max() < limit:
-                raise ValueError
-        moments = [entries[name] for name in ("time", "wall", "issued")]
-        if entries.keys() - {*_TYPES, "key"} or not all(
-            (np.abs(m) < (2**62 if self.dated else np.inf)).all() for m in moments
-        ):
-            raise ValueError
-        if any((np.abs(entries[name]) > LARGEST_VALUE).any() for name in ("experts", "outcomes")):
-            raise ValueError
+            store.require(0 <= entries[name].min() <= entries[name].max() < limit)
+        for name in ("time", "wall", "issued"):
+            store.require((np.abs(entries[name]) < (2**62 if self.dated else np.inf)).all())
+        for name in ("experts", "outcomes"):
+            store.require(not (np.abs(entries[name]) > LARGEST_VALUE).any())
 
     def to_json(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, Numbering) else value for name, value in vars(self).items()}

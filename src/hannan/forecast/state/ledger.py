@@ -1,9 +1,9 @@
 """Every forecast issued, in segments, so that a day's run reads and writes only those that it touches."""
 
 from dataclasses import asdict, dataclass
-from operator import index
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from hannan.forecast.scores import Scores
@@ -30,17 +30,7 @@ class Segment:
 class Ledger:
     def __init__(self, store: Store, setup: Setup, labels: Labels, segments: list[dict[str, Any]]) -> None:
         self._store, self._setup, self._labels = store, setup, labels
-        self.segments = [Segment(**segment) for segment in segments]
-        end = 0
-        for segment in self.segments:
-            figures = [segment.start, segment.end, segment.cases, segment.loss, segment.plain_loss]
-            if (
-                index(segment.first) != end
-                or not 0 < index(segment.rows) <= _MOST_CELLS
-                or {*map(type, figures)} != {float}
-            ):
-                raise ValueError
-            end += segment.rows
+        self.segments = msgspec.convert(segments, list[Segment])
         self._loaded: dict[int, Entries] = {}
         self._amended: set[int] = set()
         self._extended: set[int] = set()
@@ -119,8 +109,7 @@ class Ledger:
     def _load(self, k: int) -> Entries:
         if k not in self._loaded:
             entries = self._store.read(f"forecasts/{k}") | self._store.read(f"outcomes/{k}")
-            with self._store.decoding():
-                self._labels.check(entries, self.segments[k].rows, len(self._setup.tails))
+            self._labels.check(self._store, entries, self.segments[k].rows, len(self._setup.tails))
             self._loaded[k] = entries
         self._loaded[k] = widen(self._loaded[k], len(self._labels.experts))
         return self._loaded[k]

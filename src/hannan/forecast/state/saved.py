@@ -1,43 +1,30 @@
-"""A saved combiner, open for reading or for one change."""
+"""A saved combiner, open for reading or for one change.
 
-from dataclasses import fields
-from operator import index
-from typing import Any
-from uuid import uuid4
+The ledger is the data. What was learned is a cache of it, which is rebuilt when the rule has changed.
+"""
+
+from typing import Any, TypedDict
 
 import numpy as np
 
-from hannan.errors import InputError
-from hannan.forecast.engine import Engine, learned_arrays
-from hannan.forecast.intake import Options, Roles
+from hannan.forecast.engine import Engine
+from hannan.forecast.intake import Options
 from hannan.forecast.setup import Setup
 from hannan.forecast.slots import Numbering
-from hannan.forecast.state.entries import Labels
+from hannan.forecast.state.entries import Labels, join, take
+from hannan.forecast.state.head import read_head
 from hannan.forecast.state.ledger import Ledger
 from hannan.forecast.state.settings import describe, fill_in, refuse_contradictions
 from hannan.numerics.arrays import Floats, Integers
-from hannan.numerics.state import restore
-from hannan.storage.store import Store
-
-KIND = "combiner"
-
-
-def read_head(store: Store) -> dict[str, Any]:
-    head = store.read("head")
-    if head.get("kind") != KIND:
-        raise InputError(f"{store.path} does not hold a combiner.")
-    with store.decoding():
-        counts = [head.get(name, 0) for name in ("replaced", "forgotten")] + [head.get("history") or 0]
-        kinds = [type(head[name]) for name in ("live", "relearned", "zoned", "revision", "settings", "constants")]
-        if kinds != [bool, bool, bool, str, dict, dict] or min(map(index, counts)) < 0 or not head.get("ticks", 0) >= 0:
-            raise ValueError
-    return head
+from hannan.numerics.state import width
+from hannan.storage import format_1
+from hannan.storage.head import write_head
+from hannan.storage.learned import Arrays, copy_by_name, learned_by
+from hannan.storage.store import Bundle, Store
 
 
-def new_head(settings: dict[str, Any], live: bool, dated: bool, has_issued: bool, has_known: bool) -> dict[str, Any]:
-    labels = {"dated": dated, "has_issued": has_issued, "has_known": has_known}
-    blank = {"segments": [], "relearned": False, "zoned": False, "constants": {}}
-    return {"kind": KIND, "live": live, "settings": settings, "labels": labels, **blank}
+class _Slots(TypedDict):
+    tracks: list[tuple[str, str, str]]  # each series level's series, pool and level
 
 
 class Saved:
@@ -45,13 +32,18 @@ class Saved:
 
     def __init__(self, store: Store, head: dict[str, Any], setup: Setup) -> None:
         self._store, self.head, self.setup = store, head, setup
-        with store.decoding():
-            self.labels = Labels(head["labels"])
-            self.ledger = Ledger(store, setup, self.labels, head["segments"])
+        self.labels = Labels(head["labels"])
+        self.ledger = Ledger(store, setup, self.labels, head["segments"])
         self.engine = Engine(setup)
         self.waiting: Integers = np.zeros(0, np.int64)
         self.tickets: list[Floats] = []
         self.renamed: dict[str, str] = {}
+        self.replayed = False
+        self._is_outdated = False
+        if self.ledger.segments:
+            self.engine.make_room(len(self.labels.experts))
+            self._is_outdated = head.get("versions", {}) != self.engine.versions
+            head["rule_changed"] = head.get("rule_changed", False) or self._is_outdated
 
     def rename_series(self, names: list[str]) -> None:
         """Before the engine is loaded."""
@@ -60,47 +52,72 @@ class Saved:
     def load_engine(self) -> None:
         if not self.ledger.segments:
             return
-        saved, slots = self._store.read("learned"), self.engine.slots
-        with self._store.decoding():
-            for series, pool, level in saved["tracks"]:
-                slots.add_series_level((self.renamed.get(series, series), pool, level))
-            for series_level, horizon in saved["cells"].tolist():
-                slots.add_cell(range(len(slots.series_levels))[series_level], abs(horizon))
-            self.engine.make_room(len(self.labels.experts))
-            self.waiting = saved["waiting"]
-            rows = np.unique(self.waiting[(self.waiting >= 0) & (self.waiting < len(self.ledger))])
-            if self.waiting.dtype != np.int64 or rows.shape != self.waiting.shape:
-                raise ValueError
-            for k, model in enumerate(self.engine.models):
-                restore(model, {name: saved[f"{k}.{name}"] for name in learned_arrays(model)})
-                self.tickets.append(
-                    saved[f"{k}.tickets"].reshape(self.waiting.size, model.ticket_size).astype(float, copy=False)
-                )
+        part = self._store.read("learned", _Slots)
+        self._start_engine(part)
+        self.waiting = self._store.array(part, "waiting", np.int64, None)
+        rows = np.unique(self.waiting[(self.waiting >= 0) & (self.waiting < len(self.ledger))])
+        self._store.require(rows.size == self.waiting.size)
+        self.tickets = [np.zeros((rows.size, width(model.ticket_type))) for model in self.engine.models]
+        learned = part if "versions" in self.head else format_1.of_combiner(part)
+        if self._is_outdated or not copy_by_name(learned, self._learned()):
+            self._start_engine(part)
+            self._replay()
+            if self.head.get("forgotten"):  # the older state knows more than the rows that are left
+                copy_by_name(learned, self._learned())
 
     def write(self, learned: bool = True) -> None:
-        if learned:
+        """Without `learned`, the engine and the tickets are as they were loaded."""
+        if learned or self.replayed or "versions" not in self.head:
             slots = self.engine.slots
-            bundle = {
-                "tracks": list(slots.series_levels),
-                "cells": np.array(list(slots.cells), np.int32),
-                "waiting": self.waiting,
-            }
-            for k, (model, tickets) in enumerate(zip(self.engine.models, self.tickets, strict=True)):
-                bundle |= {
-                    f"{k}.{name}": array for name, array in (learned_arrays(model) | {"tickets": tickets}).items()
-                }
-            self._store.write("learned", bundle)
-        self.head |= {"labels": self.labels.to_json(), "segments": self.ledger.write(), "revision": uuid4().hex}
-        self._store.write("head", self.head)
+            layout = {"tracks": list(slots.series_levels), "cells": np.array(list(slots.cells), np.int32)}
+            self._store.write("learned", layout | {"waiting": self.waiting} | self._learned())
+        self.head |= {"labels": self.labels.to_json(), "segments": self.ledger.write()}
+        self.head["versions"] = self.engine.versions
+        self.head["revision"] = write_head(self._store, self.head)
+
+    def _learned(self) -> Arrays:
+        arrays: Arrays = {}
+        for k, (model, tickets) in enumerate(zip(self.engine.models, self.tickets, strict=True)):
+            arrays |= learned_by(model, tickets, f"{k}.")
+        return arrays
+
+    def _start_engine(self, part: Bundle) -> None:
+        """With the saved slots, and nothing learned."""
+        self.engine, levels = Engine(self.setup), {"", *self.labels.levels}
+        for series, pool, level in part["tracks"]:
+            self._store.require(level in levels)
+            self.engine.slots.add_series_level((self.renamed.get(series, series), pool, level))
+        cells = self._store.array(part, "cells", np.int32, None, 2)
+        self._store.require((cells >= 0).all() and (cells[:, 0] < len(self.engine.slots.series_levels)).all())
+        for series_level, horizon in cells.tolist():
+            self.engine.slots.add_cell(series_level, horizon)
+        self.engine.make_room(len(self.labels.experts))
+
+    def _replay(self) -> None:
+        """Learn from the ledger, and make the open tickets again. The forecasts on record stay as they were issued."""
+        entries = join(self.ledger.read())
+        entries = take(entries, ~entries["replaced"])
+        finished, self.replayed = self.engine.run(self.labels.panel_of(entries)), True
+        if self.head["live"]:  # a stream takes each outcome as it comes, and a table only before its next forecast
+            self.engine.observe_rest(finished)
+            self._store.require(np.isin(self.waiting, entries["id"]).all())
+        else:
+            self.waiting = entries["id"][finished.waiting]
+        self.tickets = finished.tickets(np.searchsorted(entries["id"], self.waiting))
 
 
 def open_saved(store: Store, options: Options, head: dict[str, Any] | None = None) -> Saved:
     """With the options that it was begun with. `options` may not contradict them, and supplies a user's own code."""
-    with store.decoding():
-        head = head or read_head(store)
-        settings = head["settings"]
-        for name in ("experts", "ignore", "compare", *(field.name for field in fields(Roles))):
-            ",".join(settings.get(name) or "")  # each is a name or a list of them
-        setup = fill_in(options, settings, store.path).setup(levelled=bool(settings.get("level")))
-        refuse_contradictions(settings, describe(setup), store.path)
-        return Saved(store, head, setup)
+    head = head or read_head(store)
+    settings = head["settings"]
+    setup = fill_in(options, settings, store.path).setup(levelled=bool(settings.get("level")))
+    refuse_contradictions(settings, describe(setup), store.path)
+    store.require(setup.kind != "quantiles" or all(map(_is_level, head["labels"]["levels"])))
+    return Saved(store, head, setup)
+
+
+def _is_level(label: str) -> bool:
+    try:
+        return 0 < float(label) < 1
+    except ValueError:
+        return False

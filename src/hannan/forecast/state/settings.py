@@ -52,8 +52,8 @@ def fill_in(options: Options, settings: Settings, path: Path) -> Options:
             raise InputError(
                 f"{path} uses your own {name}, {saved[name]['own']}. Code is not saved: pass it as {name}=."
             )
-    if settings["prior"] is not None and "rule" in saved:
-        saved["rule"] = parse_rule(saved["rule"])._replace(prior=settings["prior"])  # type: ignore[attr-defined]
+    if settings["prior"] is not None and "rule" in saved and hasattr(rule := parse_rule(saved["rule"]), "prior"):
+        saved["rule"] = rule._replace(prior=settings["prior"])  # type: ignore[attr-defined]
     return replace(
         options, **{name: value for name, value in saved.items() if value != [] and (name, value) != ("block", "1")}
     )

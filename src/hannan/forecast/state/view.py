@@ -1,6 +1,5 @@
 """Rows of the ledger as a run that can be scored, exported and reported on."""
 
-import json
 from dataclasses import fields
 from typing import Any
 
@@ -12,6 +11,7 @@ from hannan.forecast.panel import KEY_SEPARATOR, Panel
 from hannan.forecast.state.entries import Entries, issued_in
 from hannan.forecast.state.saved import Saved
 from hannan.numerics.arrays import Floats
+from hannan.online.waiting import decode
 from hannan.tables import Column, Text, Zoned
 from hannan.tables.columns import as_stamps
 
@@ -20,7 +20,9 @@ _LIVE_ROLES = {"target": "y", "time": "step"}
 
 def recorded_run(saved: Saved, entries: Entries, current_weights: Floats | None = None) -> RecordedCombination:
     reason = ""
-    if saved.head["relearned"]:
+    if saved.head.get("rule_changed"):
+        reason = "some forecasts on record were issued by an earlier version of the rule"
+    elif saved.head["relearned"]:
         reason = "some forecasts on record were issued before their history was revised or filled in"
     elif saved.head.get("forgotten"):
         reason = "the ledger keeps only the latest forecasts"
@@ -33,7 +35,7 @@ def ledger_layout(saved: Saved, entries: Entries, panel: Panel) -> Layout:
     """The key columns, rebuilt under the names that the tables had."""
     settings = saved.head["settings"]
     if saved.head["live"]:
-        settings = _LIVE_ROLES | {"by": ["series"] * any(panel.series.labels)}
+        settings = _LIVE_ROLES | {"by": ["series"] if any(panel.series.labels) else []}
     named: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(Roles)}
     named["by"] = tuple(settings["by"])
     roles = Roles(**named)
@@ -44,7 +46,7 @@ def ledger_layout(saved: Saved, entries: Entries, panel: Panel) -> Layout:
     for k, name in enumerate(roles.series):
         keys[name] = panel.series.relabel(part[k].replace(KEY_SEPARATOR, " / ") for part in parts)
     if "key" in entries and (entries["key"] != "null").any():
-        keys["key"] = Text.of(None if key == "null" else str(json.loads(key)) for key in entries["key"])
+        keys["key"] = Text.of(None if key == "null" else str(decode(key)) for key in entries["key"])
     keys[roles.level] = panel.level
     keys[roles.target] = entries["outcomes"]
     return Layout(roles, {name: column for name, column in keys.items() if name}, {}, same_rows=False)

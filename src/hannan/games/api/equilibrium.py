@@ -1,6 +1,8 @@
 """What `solve` returns."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +16,11 @@ if TYPE_CHECKING:
     from hannan.tables import Column
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Equilibrium(Solution):
     """An equilibrium, or the nearest to one that was found, with its exactly computed gap."""
+
+    _inputs: Sequence[Path] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -34,14 +39,14 @@ class Equilibrium(Solution):
         """Write the ranked actions, or the profiles of a correlated equilibrium: .csv, .tsv, .parquet or .xlsx."""
         from hannan.files import write_table
 
-        write_table(Path(path), self._columns())
+        write_table(Path(path), self._columns(), self._inputs)
 
     def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
         """Write one offline HTML page."""
         from hannan.games.report.page import game_page
         from hannan.report.page import write_page
 
-        write_page(game_page(self, title), Path(path))
+        write_page(game_page(self, title), Path(path), self._inputs)
 
     def __repr__(self) -> str:
         return summary(self)

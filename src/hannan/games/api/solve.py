@@ -3,6 +3,7 @@
 import math
 import os
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from hannan.errors import InputError
@@ -42,9 +43,9 @@ def solve(
             raise InputError("A game given by best responses is zero-sum: ask for the concept nash.")
         return Equilibrium.of_mixes(payoffs, gap, search(double_oracle(payoffs, float(gap)), gap, seconds, progress))
     game = _as_game(payoffs)
-    return Equilibrium(
-        game, concept, gap, find_equilibrium(game, concept, float(gap), welfare, seconds, progress), welfare
-    )
+    found = find_equilibrium(game, concept, float(gap), welfare, seconds, progress)
+    inputs = [Path(payoffs).resolve()] if isinstance(payoffs, str | os.PathLike) else []
+    return Equilibrium(game, concept, gap, found, welfare, _inputs=inputs)
 
 
 def _as_game(payoffs: Any) -> Game:

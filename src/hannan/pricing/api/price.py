@@ -1,8 +1,6 @@
 """Replay a table of buyers' values, or learn from a shop's own log of prices and sales."""
 
 import os
-from dataclasses import dataclass
-from pathlib import Path
 from shlex import quote
 from typing import Any
 
@@ -12,13 +10,14 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
 from hannan.online.input_table import InputTable
 from hannan.online.journal import Journal, open_journal
+from hannan.online.results import Reading, TableResult
 from hannan.pricing.account import Account
 from hannan.pricing.model import REFUSED, SOLD, SellerModel, admit
 from hannan.pricing.report.summary import summarise
-from hannan.pricing.terms import LARGEST, MOST_PRICES, Prices, Terms, grouped
+from hannan.pricing.terms import LARGEST, MOST_PRICES, Prices, SavedTerms, Terms, grouped
+from hannan.report.parts import Page
 from hannan.rules import Rule
 from hannan.schedule.timing import Block, Delay
-from hannan.tables import Column
 from hannan.tables.clock import require_filled
 from hannan.tables.flags import read_flags
 
@@ -27,38 +26,27 @@ _PRICES = {"price", "unitprice", "offer", "offered", "offeredprice", "postedpric
 _SALES = {"sold", "sale", "sales", "bought", "purchase", "purchased", "converted", "accepted", "outcome", "y"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Priced:
+class Priced(TableResult):
     """With a state, `account` covers all that it has seen."""
 
-    account: Account
-    state: dict[str, int] | None
-    _ours: dict[str, Floats]
-    _inputs: InputTable
+    def __init__(self, reading: Reading, ours: dict[str, Floats], account: Account) -> None:
+        super().__init__(reading, ours)
+        self.account = account
 
     @property
     def next_price(self) -> float:
         return self.account.next_price
 
-    @property
-    def table(self) -> Any:
-        """The rows that `--out` writes, as the kind of table that went in."""
-        return self._inputs.frame(self.columns())
-
-    def columns(self) -> dict[str, Column]:
-        return self._inputs.columns(self._ours)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return self._inputs.with_reading(self.account.to_dict())
-
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
-        from hannan.pricing.report.page import write_report
-
-        write_report(self.account, Path(path), title, self._inputs.facts, self._inputs.notes)
-
     def __repr__(self) -> str:
-        return summarise(self.account, self._inputs.facts, self._inputs.notes)
+        return summarise(self.account, self._reading.facts, self._reading.notes)
+
+    def _figures(self) -> dict[str, Any]:
+        return self.account.to_dict()
+
+    def _page(self, title: str | None) -> Page:
+        from hannan.pricing.report.page import pricing_page
+
+        return pricing_page(self.account, title, self._reading.facts, self._reading.notes)
 
 
 def price(
@@ -87,7 +75,7 @@ def price(
     """
     if value is not None and (price is not None or sold is not None):
         raise InputError("Give --value to replay buyers' values, or --price and --sold for a log; not both.")
-    with open_journal(state, "seller") as journal:
+    with open_journal(state, "seller", SavedTerms) as journal:
         inputs = InputTable(
             table, journal, {"value": value, "price": price, "sold": sold, "time": time, "known": known, "id": id}
         )
@@ -109,7 +97,7 @@ def price(
     bought = np.where(np.isnan(outcomes), np.nan, outcomes >= posted)
     ours = {} if is_log else {"price": posted, "probability": chances, "sold": bought}
     account = Account(driver, terms, None if is_log else journal.rows.outcome)
-    return Priced(account, journal.changes, ours | {"revenue": bought * (posted - terms.cost)}, inputs)
+    return Priced(inputs.reading(), ours | {"revenue": bought * (posted - terms.cost)}, account)
 
 
 def _is_log(inputs: InputTable, journal: Journal) -> bool:

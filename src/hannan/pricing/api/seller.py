@@ -1,7 +1,6 @@
 """Learn what to charge, one buyer at a time."""
 
 import math
-import os
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.errors import InputError
-from hannan.online.driver import MAX_OPEN, OnlineDriver
-from hannan.online.live import Live, as_number
+from hannan.numerics.threads import locked
+from hannan.online.driver import OnlineDriver
+from hannan.online.live import ScalarLive, as_number
+from hannan.online.waiting import MAX_OPEN
 from hannan.pricing.account import Account
 from hannan.pricing.model import REFUSED, SOLD, SellerModel, admit
-from hannan.pricing.terms import LARGEST, Prices, Terms
+from hannan.pricing.terms import LARGEST, Prices, SavedTerms, Terms
+from hannan.report.parts import Page
 from hannan.rules import Rule
 
 _new_tuple = tuple.__new__  # a third of the time that Offer(…) takes
@@ -27,7 +29,7 @@ class Offer(NamedTuple):
     key: Hashable
 
 
-class Seller(Live[SellerModel]):
+class Seller(ScalarLive[SellerModel]):
     """Posts prices, and learns which earns most over the `cost` of a unit.
 
     `prices` are those allowed: a list, "LOW:HIGH:STEP", or "LOW:HIGH" for any price between. With `feedback="sales"`
@@ -35,7 +37,7 @@ class Seller(Live[SellerModel]):
     after the offer, and `rule` is any of `hannan.rules`. Beyond `max_open` open offers, the oldest is abandoned.
     """
 
-    _KIND, _TICKET = "seller", "offer"
+    _KIND, _SETTINGS = "seller", SavedTerms
 
     def __init__(
         self,
@@ -58,30 +60,36 @@ class Seller(Live[SellerModel]):
 
         While an offer waits, its key gets that same offer again, so a buyer cannot model for a lower price.
         """
-        driver = self._driver
-        if key is None:
-            key = f"offer-{driver.issued}"
-            while key in driver.open:
-                key += "+"
-        elif (key := self._find(key)) in driver.open:
-            return self._waiting_offer(key)
-        price, probability = driver.issue(math.nan, key)
+        with self._lock:
+            driver, waiting = self._driver, self._waiting
+            if key is None:
+                key = f"offer-{driver.issued}"
+                while key in waiting.rows:
+                    key += "+"
+            elif (key := waiting.find(key)) in waiting.rows:
+                return self._waiting_offer(key)
+            price, probability = driver.issue(math.nan, key)
         return _new_tuple(Offer, (price, probability, key))
 
     def update(
         self, offer: Offer | None = None, sold: bool | None = None, *, value: float | None = None, key: Hashable = None
     ) -> None:
         """Settle an offer, or the one that waits under `key`, with whether it `sold` or with the buyer's `value`."""
-        is_usual = type(sold) is bool and value is None and key is None and self._sees_only_sales
-        if is_usual and type(offer) is Offer and self._driver.settle(offer.key, SOLD if sold else REFUSED, offer.price):
-            return
-        offer = self._named(offer, key)
-        self._driver.settle(offer.key, self._outcome(offer.price, sold, value))
+        is_usual = (
+            type(sold) is bool and type(offer) is Offer and value is None and key is None and self._sees_only_sales
+        )
+        with self._lock:
+            if is_usual and offer and self._driver.settle(offer.key, SOLD if sold else REFUSED, offer.price):
+                return
+            offer = self._named(offer, key)
+            self._driver.settle(offer.key, self._outcome(offer.price, sold, value))
 
+    @locked
     def abandon(self, offer: Offer | None = None, *, key: Hashable = None) -> None:
         """Close an offer whose outcome will never be known. One that was turned down needs `sold=False` instead."""
         self._driver.settle(self._named(offer, key).key, math.nan)
 
+    @locked
     def observe(self, price: float, sold: bool) -> None:
         """Learn from a price that was posted without this seller. It need not be among those allowed."""
         if not 0 <= (price := as_number(price, "The price")) <= LARGEST:
@@ -92,31 +100,31 @@ class Seller(Live[SellerModel]):
         self._driver.settle(key, outcome)
 
     @property
+    @locked
     def account(self) -> Account:
         """Revenue so far, beside the best fixed price. It does not change as more buyers come."""
         return Account(self._driver.copy(), self.terms)
-
-    def report(self, path: str | os.PathLike[str], title: str | None = None) -> None:
-        """Write one HTML page: demand, revenue with its band, and prices over time."""
-        from hannan.pricing.report.page import write_report
-
-        write_report(self.account, self._page_path(path), title)
 
     def __repr__(self) -> str:
         terms = self.terms
         return f"<Seller from {terms.prices[0]:g} to {terms.prices[-1]:g}: {terms.rule_name}, {terms.feedback} seen>"
 
+    def _page(self, title: str | None) -> Page:
+        from hannan.pricing.report.page import pricing_page
+
+        return pricing_page(self.account, title)
+
     def _settings(self) -> dict[str, Any]:
         return self.terms.to_json()
 
     def _waiting_offer(self, key: Hashable) -> Offer:
-        price, probability = self._driver.tickets[self._driver.open[key]].tolist()
+        price, probability = self._driver.tickets[self._waiting.rows[key]].tolist()
         return Offer(price, probability, key)
 
     def _named(self, offer: Offer | None, key: Hashable) -> Offer:
         if (offer is None) == (key is None) or not isinstance(offer, Offer | None):
             raise InputError("Name the offer by the object that offer() returned, or else by key=…, but not by both.")
-        waiting = self._waiting_offer(self._waiting_key(key if offer is None else offer.key))
+        waiting = self._waiting_offer(self._waiting.require(key if offer is None else offer.key, "offer"))
         if offer is not None and offer.price != waiting.price:
             raise InputError(
                 f"The offer that waits under {offer.key!r} is at {waiting.price:g}, so it is not this one."

@@ -1,7 +1,6 @@
 """The report on a seller."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from hannan.pricing.report.summary import (
     setting,
     verdict,
 )
-from hannan.report.page import write_page
 from hannan.report.parts import PALETTE, Band, Block, Chart, Facts, Line, Page, Section, Table, TableCell, Tile
 from hannan.report.thinning import keep_spikes
 from hannan.text import counted
@@ -27,9 +25,9 @@ _BEST = PALETTE[0]
 _MOST_POINTS, _MOST_ROWS = 2000, 100
 
 
-def write_report(
-    account: Account, path: Path, title: str | None, facts: Mapping[str, str] | None = None, notes: Sequence[str] = ()
-) -> None:
+def pricing_page(
+    account: Account, title: str | None, facts: Mapping[str, str] | None = None, notes: Sequence[str] = ()
+) -> Page:
     tiles, sections = [Tile("Next price", price_text(account.next_price), next_in_words(account))], []
     if best := account.best:
         hindsight = "estimated" if account.is_estimate else "in hindsight"
@@ -42,8 +40,7 @@ def write_report(
     entries = {**(facts or {}), **setting(account), "Regret": regret_in_words(account)}
     sections.append(Section("What was learned from", [Facts(entries)]))
     subtitle = f"{counted(account.buyers, 'buyer')} · {account.terms.feedback} seen"
-    page = Page(title or "Learned prices", verdict(account), sections, tiles, [*notes, *remarks(account)], "", subtitle)
-    write_page(page, path)
+    return Page(title or "Learned prices", verdict(account), sections, tiles, [*notes, *remarks(account)], "", subtitle)
 
 
 def _curves(account: Account, best: Optimum) -> Section:

@@ -1,0 +1,108 @@
+"""All that a `Combiner` holds in memory: its engine, a line for each forecast, and the keys that wait."""
+
+from collections.abc import Hashable
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from hannan.forecast.engine import Issued
+from hannan.forecast.intake.checks import allowed_range
+from hannan.forecast.intervals import nest
+from hannan.forecast.panel import Panel, no_key
+from hannan.forecast.state.live import Blank, Snapshot
+from hannan.forecast.stream import CELL, EXPERTS, FLAGS, FORECAST, ISSUED, KNOWN, OUTCOME, Stream
+from hannan.numerics.arrays import Floats
+from hannan.online.waiting import MAX_OPEN, WaitingKeys
+from hannan.schedule import Clock
+
+_FIRST_LINES = 64
+_SLACK_LINES = 1000  # so that a short history is not trimmed at every step
+_OPEN_A_CELL = 100  # by default, so that a large panel is not held to the limit of a small one
+
+
+class Log:
+    def __init__(self, blank: Blank) -> None:
+        self.engine, self.names, self.origin, self.retention = blank
+        self.waiting = WaitingKeys(MAX_OPEN if self.retention.max_open is None else self.retention.max_open)
+        self.waiting.expired = self.retention.expired
+        self.streams: list[Stream] = []  # one for each of the engine's models
+        self.cells: dict[tuple[Hashable, int, Hashable], int] = {}  # by series, horizon and pool
+        self.keys: list[Hashable] = []  # one for each line
+        self.line_of_ticket: list[int] = []
+        self.lines = 0  # that there is room for
+        self.pick: Any = None  # the experts' values from a dict
+        self._ids = np.zeros(0, np.int64)  # where the first lines are already saved
+
+    @classmethod
+    def of(cls, held: Snapshot | Blank, keys_were_saved: bool) -> "Log":
+        if isinstance(held, Blank):
+            return cls(held)
+        panel, issued, slots = held.panel, held.issued, held.engine.slots
+        log = cls(Blank(held.engine, panel.names, held.origin, held.retention))
+        log.keys, log.line_of_ticket, log._ids = list(held.keys), held.waiting.tolist(), held.ids
+        log.waiting.hold([held.keys[line] for line in log.line_of_ticket])
+        log.waiting.were_saved = keys_were_saved
+        cells = slots.cells_of(slots.series_levels_of(panel), panel.horizon)  # type: ignore[arg-type]
+        log.make_room(panel.names)
+        shared = {OUTCOME: panel.outcomes, ISSUED: panel.clock.issued, KNOWN: panel.clock.known, CELL: cells}
+        rows = [(panel.experts, issued.forecast, issued.flags)]
+        rows += [(issued.forecast[:, None], np.nan_to_num(end), np.isnan(end)) for end in issued.ends.T]
+        for stream, tickets, (inputs, forecast, flags) in zip(log.streams, held.tickets, rows, strict=True):
+            stream.preload(inputs, shared | {FORECAST: forecast, FLAGS: flags}, tickets, held.ticks)  # type: ignore[arg-type]
+        log.streams[0].weights[: len(panel)] = issued.weights
+        return log
+
+    @property
+    def is_due_for_trimming(self) -> bool:
+        history = self.retention.history
+        return (
+            history is not None and len(self.keys) == self.lines > 2 * (history + len(self.waiting.rows)) + _SLACK_LINES
+        )
+
+    def snapshot(self) -> Snapshot:
+        if not self.streams:
+            self.make_room(self.names)
+        stream, lines, tickets = self.streams[0], slice(len(self.keys)), list(self.waiting.rows.values())
+        log = np.array(stream.log[lines, :EXPERTS].T)
+        steps = np.arange(log.shape[1], dtype=float)
+        series, pool, horizon = self.engine.slots.keys_of(log[CELL].astype(np.int32))
+        clock, level = Clock(steps, steps, log[ISSUED], log[KNOWN]), no_key(steps.size)
+        return Snapshot(
+            engine=self.engine,
+            panel=Panel(self.names, stream.experts[lines], log[OUTCOME], clock, False, series, pool, level, horizon),
+            issued=Issued(log[FORECAST], self.ends(lines), stream.weights[lines], log[FLAGS].astype(np.uint8)),
+            keys=self.keys,
+            ids=np.append(self._ids, np.full(steps.size - self._ids.size, -1)),
+            waiting=np.array(self.line_of_ticket, np.int64)[tickets],
+            tickets=[own.tickets[tickets] for own in self.streams],
+            ticks=stream.ticks[0],
+            origin=self.origin,
+            retention=self.retention._replace(expired=self.waiting.expired),
+        )
+
+    def ends(self, lines: slice) -> Floats:
+        """Of the intervals, a column for each of `Setup.tails`."""
+        logs = [stream.log[lines] for stream in self.streams]
+        ends, flags = (np.column_stack([log[:, field] for log in logs])[:, 1:] for field in (FORECAST, FLAGS))
+        return nest(ends, flags, self.engine.setup)
+
+    def make_room(self, names: list[str], for_ticket: bool = False) -> None:
+        """For these experts, the engine's cells and one more line; and `for_ticket`, for one more key to wait."""
+        setup, used = self.engine.setup, len(self.keys)
+        if self.retention.max_open is None:
+            self.waiting.limit = max(MAX_OPEN, _OPEN_A_CELL * len(self.engine.slots.cells))
+        if for_ticket:
+            self.waiting.make_room(self.waiting.close)
+        lines, tickets = self.lines if used < self.lines else 2 * used + _FIRST_LINES, self.waiting.capacity
+        outgrown = self.engine.make_room(len(names), spare=2 if self.streams else 1)
+        if self.streams and not outgrown and (lines, tickets) == (self.lines, len(self.line_of_ticket)):
+            return
+        widths = [len(names)] + [1] * len(setup.tails)
+        sizes = [(model, width, lines, tickets) for model, width in zip(self.engine.models, widths, strict=True)]
+        if self.streams:
+            self.streams = [old.grown(*size, used) for old, size in zip(self.streams, sizes, strict=True)]
+        else:
+            self.streams = [Stream(*size, allowed_range(setup)) for size in sizes]
+        self.line_of_ticket += [0] * (tickets - len(self.line_of_ticket))
+        self.names, self.lines, self.pick = names, lines, itemgetter(*names) if names else None

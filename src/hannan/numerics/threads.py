@@ -1,0 +1,42 @@
+"""Objects that threads may share. Compiled code runs without the GIL and checks no bounds, so a race could crash."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from functools import wraps
+from threading import RLock
+from typing import Any, Self, TypeVar, cast
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Locked:
+    """Has a lock of its own, even before `__init__`. A copy or a pickle is taken under it, and gets a new one."""
+
+    _lock: RLock
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        self = super().__new__(cls)
+        self._lock = RLock()
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return self._copied({name: value for name, value in vars(self).items() if name != "_lock"})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=RLock())
+
+    def _copied(self, state: dict[str, Any]) -> dict[str, Any]:
+        """The state is pickled after the lock is released, so whatever may still change is copied first."""
+        return deepcopy(state)
+
+
+def locked(method: Method) -> Method:
+    """Hold the owner's lock throughout. Where a tenth of a microsecond counts, write `with self._lock` instead."""
+
+    @wraps(method)
+    def holding(self: Locked, *args: Any, **kwargs: Any) -> Any:
+        with self._lock:
+            return method(self, *args, **kwargs)
+
+    return cast(Method, holding)
