@@ -32,7 +32,7 @@ def test_on_each_grid_the_squared_error_is_what_swap_regret_allows():
             sizes.append(len(points))
             played, happened = [], []
         outcome = int(weights @ points[:, 1] < 0.37)
-        rule = forecaster.mixer.rule
+        rule = forecaster._mixer.rule
         forecaster.update(outcome)
         played.append(weights)
         happened.append(np.eye(2)[outcome])
@@ -49,8 +49,8 @@ def test_on_each_grid_the_squared_error_is_what_swap_regret_allows():
 def test_on_top_no_outcome_raises_the_weighted_regret_in_any_round(outcomes, seed):
     """Blackwell's condition, with the regrets counted afresh from the forecasts that were drawn."""
     forecaster, rng = Forecaster(outcomes, seed=seed, on_top=True), np.random.default_rng(seed)
-    points, stated = forecaster.mixer.points, rng.dirichlet(np.ones(outcomes))
-    moves, steps = points - points[:, None], forecaster.mixer.steps
+    points, stated = forecaster._mixer.points, rng.dirichlet(np.ones(outcomes))
+    moves, steps = points - points[:, None], forecaster._mixer.steps
     tail, head = np.nonzero(np.isclose(np.abs(moves).sum(2), 2 / steps))
     gains = (
         steps * ((points[tail, None] - np.eye(outcomes)) ** 2 - (points[head, None] - np.eye(outcomes)) ** 2).sum(2) / 2

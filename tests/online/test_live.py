@@ -2,8 +2,6 @@
 
 import copy
 import pickle
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
@@ -36,15 +34,6 @@ def settle(learner, key):
 def reloaded(learner, path):
     learner.save(path)
     return hannan.load(path)
-
-
-@pytest.fixture
-def eager_threads():
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    with ThreadPoolExecutor(4) as threads:
-        yield threads
-    sys.setswitchinterval(interval)
 
 
 @pytest.mark.parametrize("key", [DAY, ("north", DAY), 7, None])

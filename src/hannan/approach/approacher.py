@@ -15,6 +15,7 @@ from hannan.approach.vector_game import TableGame, VectorGame, check_pair
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, Integers
 from hannan.numerics.draws import checked_seed, pick
+from hannan.numerics.threads import Locked, locked
 from hannan.numerics.vector import TIE
 
 Opponent = Callable[[Floats, Floats], Any]  # from this round's weights and the average loss so far, a move
@@ -23,7 +24,7 @@ _TOLERATED_EXCESS = 1e-3  # as a share of the bound
 _ROUNDING = 1e-9  # of the game solver, as a share of the losses' size
 
 
-class Approacher:
+class Approacher(Locked):
     """Steers the average expected loss towards `target`, by Blackwell's projection strategy unless given another.
 
     `losses` has the axes (our action, their action, coordinate), or is a `VectorGame`. With a `seed`, it also draws
@@ -55,6 +56,7 @@ class Approacher:
             raise InputError("Sampled play needs a seed: Approacher(losses, target, seed=0).")
         return self._action
 
+    @locked
     def update(self, move: Any) -> Floats:
         """End the round with the opponent's move. Returns the expected loss."""
         try:
@@ -77,21 +79,25 @@ class Approacher:
         return float(self.target.distance(self.average))
 
     @property
+    @locked
     def bound(self) -> float | None:
         """The theorem's limit on `distance`. Where none applies, `bound_reason` says why."""
         length = self._length()
         return None if length is None else self.strategy.distance_at(length)
 
     @property
+    @locked
     def potential(self) -> float:
         return self.strategy.potential(self.average)
 
     @property
+    @locked
     def potential_bound(self) -> float | None:
         length = self._length()
         return None if length is None else self.strategy.potential_at(length)
 
     @property
+    @locked
     def bound_reason(self) -> str:
         if not self.rounds:
             return "no round has been played"
@@ -103,6 +109,7 @@ class Approacher:
         return "this strategy bounds its potential, not the distance" if self.bound is None else ""
 
     @property
+    @locked
     def bregman_projection(self) -> Floats | None:
         """A point at which this round's halfspace touches the target."""
         return self.target.furthest(self.normal) if self.normal.any() else self.target.nearest(self.average)
@@ -112,6 +119,7 @@ class Approacher:
         self.sample()
         return float(self.target.distance(self.sampled_average))
 
+    @locked
     def sampled_bound(self, delta: float = 0.05) -> float | None:
         """A limit on `sampled_distance` that holds with probability 1 − `delta`, if the opponent cannot see the draw.
 

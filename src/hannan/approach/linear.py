@@ -13,6 +13,7 @@ from hannan.approach.targets.cones import Capped, Lifted, Polar
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
+from hannan.numerics.threads import Locked, locked
 
 
 class LinearLearner(Protocol):
@@ -27,7 +28,7 @@ class LinearLearner(Protocol):
         """A limit on the regret so far against the best fixed point."""
 
 
-class Paying:
+class Paying(Locked):
     """The account that a linear learner keeps."""
 
     def __init__(self, domain: Target) -> None:
@@ -35,6 +36,7 @@ class Paying:
         self._totals = np.zeros(domain.dimension)
 
     @property
+    @locked
     def regret(self) -> float:
         return self.cost + self.domain.support(-self._totals)
 
@@ -62,6 +64,7 @@ class GradientDescent(Paying):
     def point(self) -> Floats:
         return self._point.copy()
 
+    @locked
     def update(self, costs: ArrayLike) -> None:
         checked = self._pay(costs, self._point)
         self._squares += float(checked @ checked)

@@ -13,6 +13,7 @@ from hannan.approach.targets import Target
 from hannan.approach.targets.cones import Lifted, Polar
 from hannan.approach.vector_game import VectorGame
 from hannan.numerics.arrays import Floats
+from hannan.numerics.threads import locked
 
 
 class BlackwellLearner(Paying):
@@ -30,10 +31,12 @@ class BlackwellLearner(Paying):
     def point(self) -> Floats:
         return self.approacher.weights()
 
+    @locked
     def update(self, costs: ArrayLike) -> None:
         self.approacher.update(self._pay(costs, self.point()))
 
     @property
+    @locked
     def bound(self) -> float:
         if not self.approacher.rounds:
             return 0.0

@@ -8,8 +8,8 @@ import numpy as np
 from hannan.approach.vector_game import VectorGame
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
-from hannan.numerics.checked import checked_floats
-from hannan.numerics.compiled import Kernel
+from hannan.numerics.checked import checked_floats, checked_vector
+from hannan.numerics.quick import QuickKernel
 from hannan.numerics.stationary import stationary
 
 
@@ -36,11 +36,11 @@ class InternalRegret(VectorGame):
         self._actions = _checked_actions(actions)
         self.dimension, self.spread = actions * actions, math.sqrt(2 * (actions - 1))
         self._awake = np.ones(actions)
-        self._balance = _balance.bind(np.zeros((1, 1)), self._awake, self._awake)
 
     def respond(self, direction: Floats) -> Floats:
+        flows = np.maximum(checked_vector(direction, "The direction", self._actions**2), 0.0)
         weights = np.empty(self._actions)
-        self._balance(np.maximum(direction, 0.0, dtype=float).reshape(self._actions, -1), self._awake, weights)
+        _balance(flows.reshape(self._actions, -1), self._awake, weights)
         return weights
 
     def loss(self, weights: Floats, move: Any) -> Floats:
@@ -61,6 +61,6 @@ def _checked_losses(move: Any, actions: int) -> Floats:
     return losses
 
 
-@Kernel
+@QuickKernel
 def _balance(flows: Floats, awake: Floats, out: Floats) -> None:
     stationary(flows, awake, out)

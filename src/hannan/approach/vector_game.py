@@ -10,8 +10,9 @@ from hannan.approach.targets import ConvexSet, Target
 from hannan.errors import InputError
 from hannan.games.pivoting import Tableau
 from hannan.numerics.arrays import Floats, as_floats
-from hannan.numerics.checked import checked_floats
+from hannan.numerics.checked import checked_floats, checked_vector
 from hannan.numerics.compiled import Box, Kernel, box
+from hannan.numerics.threads import Locked, locked
 from hannan.numerics.vector import TIE, dot, fill
 
 MOST_CELLS = 250_000
@@ -34,7 +35,7 @@ class VectorGame(ABC):
         """The expected loss. It checks the move."""
 
 
-class TableGame(VectorGame):
+class TableGame(VectorGame, Locked):
     """`losses[our action, their action]` is a vector. A move is a column's number, or a distribution over columns."""
 
     def __init__(self, losses: ArrayLike) -> None:
@@ -53,15 +54,22 @@ class TableGame(VectorGame):
         self.is_circulant = rows == columns and np.array_equal(self.table, np.roll(self.table, (1, 1), (0, 1)))
         self._columns = list(as_floats(self.table.swapaxes(0, 1)))
         self._x, self._y = np.full(rows, 1 / rows), np.full(columns, 1 / columns)
-        room = Tableau.of(rows, columns), np.empty((rows, columns)), np.zeros(self.dimension)
-        self._box = box((self.table, *room, self._x, self._y))
-        self._solve = _solve.bind(self._box, self.centre)
+        self._solved = np.zeros(self.dimension)  # the unit direction that `_x` and `_y` answer
+        self._bind()
+
+    def _bind(self) -> None:
+        shape = self._x.size, self._y.size
+        boxed = box((self.table, Tableau.of(*shape), np.empty(shape), self._solved, self._x, self._y))
+        self._compiled = boxed, _solve.bind(boxed, self._solved)
 
     def respond(self, direction: Floats) -> Floats:
-        if not self.is_circulant:  # there, uniform play by either side gives the mean entry, so is always optimal
-            self._solve(self._box, as_floats(direction))
-        return self._x.copy()
+        with self._lock:
+            if not self.is_circulant:  # there, uniform play by either side gives the mean entry, so is always optimal
+                boxed, solve = self._compiled
+                solve(boxed, checked_vector(direction, "The direction", self._solved.size))
+            return self._x.copy()
 
+    @locked
     def counter(self, direction: Floats) -> Floats:
         """The opponent's mixture whose ⟨direction, loss⟩ is greatest against our best action."""
         self.respond(direction)

@@ -85,8 +85,13 @@ def _private_copies(model: Model, count: int) -> Iterator[list[Model]]:
 
     Threads never touch the same slot, but in a small array their slots share a cache line, which stalls them all.
     """
-    small = {name: a.copy() for name, a in named_arrays(model).items() if a.nbytes < _SMALL_BYTES or is_scratch(name)}
-    copies = [map_fields(model, lambda name, value: value.copy() if name in small else value) for _ in range(count)]
+    small = {
+        name: array.copy()
+        for name, array in named_arrays(model).items()
+        if array.flags.writeable and (array.nbytes < _SMALL_BYTES or is_scratch(name))
+    }
+    # The kernel was compiled for each array's memory order, so a copy must keep that.
+    copies = [map_fields(model, lambda name, value: value.copy("K") if name in small else value) for _ in range(count)]
     yield copies
     for name, before in small.items():
         for copy in copies:

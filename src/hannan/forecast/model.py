@@ -41,6 +41,9 @@ class Model(Protocol):
     """
 
     @property
+    def cells(self) -> Cells: ...
+
+    @property
     def ticket_type(self) -> np.dtype[Any]:
         """The fields of a ticket. The first is what was issued."""
 

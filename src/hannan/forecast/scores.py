@@ -15,7 +15,7 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.losses import Loss, Square, at_level, cost, costs
 from hannan.numerics.arrays import Floats, count, rank
-from hannan.numerics.compiled import Kernel
+from hannan.numerics.compiled import Kernel, inline
 from hannan.numerics.median import middle
 
 
@@ -134,16 +134,20 @@ def _add_up(
     end: int,
     sums: Floats,
 ) -> None:
-    work, totals, regrets, awake = np.empty(experts.shape[1]), sums[0], sums[1], sums[2]
+    work = np.empty(experts.shape[1])
     for t in range(first, end):
-        row, outcome, own = experts[t], outcomes[t], at_level(loss, levels[min(t, levels.size - 1)])
-        lower, upper, average, present = middle(row, work)
+        lower, upper, average, present = middle(experts[t], work)
         mean[t], median[t] = (average, (lower + upper) / 2) if present else (np.nan, np.nan)
-        if np.isnan(forecast[t] + outcome):
-            continue
-        incurred = cost(own, forecast[t], outcome)
-        for i in range(row.size):
-            theirs = cost(own, row[i] if row[i] == row[i] else average, outcome)
-            totals[i] += theirs
-            regrets[i] += incurred - theirs if row[i] == row[i] else 0.0
-            awake[i] += row[i] == row[i]
+        if not np.isnan(forecast[t] + outcomes[t]):
+            _add_row(loss, levels[min(t, levels.size - 1)], experts[t], average, forecast[t], outcomes[t], sums)
+
+
+@inline
+def _add_row(loss: Loss, level: float, row: Floats, mean: float, forecast: float, outcome: float, sums: Floats) -> None:
+    own, totals, regrets, awake = at_level(loss, level), sums[0], sums[1], sums[2]
+    incurred = cost(own, forecast, outcome)
+    for i in range(row.size):
+        theirs = cost(own, row[i] if row[i] == row[i] else mean, outcome)
+        totals[i] += theirs
+        regrets[i] += incurred - theirs if row[i] == row[i] else 0.0
+        awake[i] += row[i] == row[i]

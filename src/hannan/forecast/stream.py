@@ -8,6 +8,7 @@ import numpy as np
 
 from hannan.forecast.model import Model
 from hannan.numerics.arrays import Floats
+from hannan.numerics.checked import check_index
 from hannan.numerics.compiled import Box, Kernel, box
 from hannan.numerics.machine import unsigned
 from hannan.numerics.state import width
@@ -73,6 +74,9 @@ class Stream:
 @Kernel
 def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
     model, inbox, log, tickets, ticks, low, high = boxed.content
+    check_index(line, len(log))
+    check_index(ticket_row, len(tickets))
+    check_index(cell, model.cells.pool.size)
     entry = log[line]
     for i in range(inbox.size):
         if inbox[i] < low or inbox[i] > high:
@@ -89,6 +93,8 @@ def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
 @Kernel
 def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
     model, inbox, log, tickets, ticks, _, _ = boxed.content
+    check_index(line, len(log))
+    check_index(ticket_row, len(tickets))
     entry = log[line]
     ticks[0] += 1
     entry[OUTCOME], entry[KNOWN] = outcome, ticks[0]

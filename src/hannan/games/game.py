@@ -175,7 +175,13 @@ def _as_sparse(payoffs: Any, source: str) -> Any:
 
     _check_shape(payoffs.shape, source)
     check_size(source, payoffs.nnz)
-    matrix = _as_real(lambda: csr_array(payoffs, dtype=np.float64, copy=True), payoffs.dtype, source)
+    own = payoffs.copy()
+    if hasattr(own, "check_format"):  # SciPy builds a matrix without checking that its indices are in range
+        try:
+            own.check_format(full_check=True)
+        except ValueError as error:
+            raise InputError(f"{source} is not a valid sparse matrix: {error}.") from None
+    matrix = _as_real(lambda: csr_array(own, dtype=np.float64), own.dtype, source)
     matrix.sum_duplicates()
     return matrix
 

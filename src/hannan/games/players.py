@@ -26,7 +26,7 @@ class Player(Protocol):
 
 
 class RulePlayer:
-    """Treats each action as an expert."""
+    """Treats each action as an expert. Only `self_play` holds one, and calls it with the right shapes."""
 
     def __init__(self, rule: str | Rule) -> None:
         self._blank = parse_rule(rule)

@@ -7,12 +7,13 @@ from typing import Any
 
 from hannan.errors import needs_extra
 from hannan.forecast.api.combiner import Combiner
+from hannan.numerics.threads import Locked, locked
 
 with needs_extra("river"):
     from river import base, linear_model, preprocessing
 
 
-class CombiningRegressor(base.Regressor):
+class CombiningRegressor(Locked, base.Regressor):
     """Combine the predictions of `models`, which it also trains. With no models, each feature is one's forecast.
 
     `loss` and `rule` are those of `hannan.Combiner`. As river expects, it predicts 0 where no expert is awake.
@@ -27,11 +28,13 @@ class CombiningRegressor(base.Regressor):
         """By feature, or by position among `models`."""
         return self._combiner.weights
 
+    @locked
     def predict_one(self, x: dict[Any, Any]) -> float:
         forecasts = {str(k): model.predict_one(x) for k, model in enumerate(self.models)} if self.models else x
         forecast = self._combiner.predict(forecasts)
         return 0.0 if math.isnan(forecast) else forecast
 
+    @locked
     def learn_one(self, x: dict[Any, Any], y: float) -> None:
         self.predict_one(x)
         self._combiner.update(y)

@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, as_floats
 from hannan.numerics.compiled import Kernel, forwarding, inline
 from hannan.numerics.vector import TIE, gap
@@ -32,7 +33,10 @@ def slope(loss: Loss, forecast: float, outcome: float) -> float:
 
 @forwarding
 def at_level(loss: Loss, level: float) -> Loss:
-    """The loss for one quantile level. Only pinball loss depends on it."""
+    """The loss for one quantile level. Only pinball loss depends on it.
+
+    A user's loss may hold arrays, so call this from `inline` code, and never straight from a kernel.
+    """
     return loss
 
 
@@ -65,15 +69,25 @@ def slopes(loss: Loss, forecasts: ArrayLike, outcomes: ArrayLike, levels: ArrayL
 
 def _evaluate(loss: Loss, forecasts: ArrayLike, outcomes: ArrayLike, levels: ArrayLike | None, derive: bool) -> Floats:
     forecasts, outcomes = np.broadcast_arrays(forecasts, outcomes)
-    levels = as_floats(getattr(loss, "level", 0.0) if levels is None else levels).ravel()
+    levels = as_floats(getattr(loss, "level", 0.0) if levels is None else levels)
+    if levels.size not in (1, forecasts.size):
+        try:
+            levels = as_floats(np.broadcast_to(levels, forecasts.shape))
+        except ValueError:
+            raise InputError(f"Levels of shape {levels.shape} do not fit forecasts of {forecasts.shape}.") from None
     out = np.empty(forecasts.shape)
-    _each(loss, as_floats(forecasts.ravel()), as_floats(outcomes.ravel()), levels, derive, out.reshape(-1))
+    _each(loss, as_floats(forecasts.ravel()), as_floats(outcomes.ravel()), levels.ravel(), derive, out.reshape(-1))
     return out
 
 
 @Kernel
 def _each(loss: Loss, forecasts: Floats, outcomes: Floats, levels: Floats, derive: bool, out: Floats) -> None:
     for t in range(out.size):
-        own = at_level(loss, levels[min(t, levels.size - 1)])
-        value = slope(own, forecasts[t], outcomes[t]) if derive else cost(own, forecasts[t], outcomes[t])
+        value = _one(loss, levels[min(t, levels.size - 1)], forecasts[t], outcomes[t], derive)
         out[t] = np.nan if np.isnan(forecasts[t] + outcomes[t]) else value
+
+
+@inline
+def _one(loss: Loss, level: float, forecast: float, outcome: float, derive: bool) -> float:
+    own = at_level(loss, level)
+    return slope(own, forecast, outcome) if derive else cost(own, forecast, outcome)

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, as_floats
+from hannan.numerics.compiled import inline
 
 
 def checked_floats(values: ArrayLike, name: str, *shape: int | None, finite: bool = True) -> Floats:
@@ -23,3 +24,18 @@ def checked_floats(values: ArrayLike, name: str, *shape: int | None, finite: boo
         place = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
         raise InputError(f"{name} must be finite, but entry {place} is {np.atleast_1d(array)[tuple(place)]}.")
     return array
+
+
+def checked_vector(values: ArrayLike, name: str, size: int) -> Floats:
+    """Only the check that a kernel needs, for code that runs every round."""
+    vector = as_floats(values)
+    if vector.shape != (size,):
+        raise InputError(f"{name} must have shape ({size}), not {vector.shape}.")
+    return vector
+
+
+@inline
+def check_index(index: int, size: int) -> None:
+    """For a kernel that Python hands an index, in case an interrupted or re-entered call has left that stale."""
+    if not 0 <= index < size:
+        raise IndexError("A learner was used in the middle of another call to it, or after that was interrupted.")

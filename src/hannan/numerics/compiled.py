@@ -33,7 +33,10 @@ _INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "no_cfunc_wrapper": 
 
 
 def inline(function: Function) -> Function:
-    """Let compiled code call `function`, which may not allocate."""
+    """Let compiled code call `function`, which may not allocate.
+
+    It counts no references, so it may not return an array to a kernel either: the kernel would free that too soon.
+    """
     return cast(Function, register_jitable(**_INLINED)(function))
 
 
@@ -60,14 +63,25 @@ def method(function: Function) -> Function:
 def forwarding(function: Function) -> Function:
     """Compile `function(owner, …)` as the owner's method of the same name, or as itself if there is none.
 
-    This gives a method a default, and serves owners with no fields, whose methods Numba cannot call.
+    This gives a method a default, and serves owners with no fields, whose methods Numba cannot call. A user's method
+    is compiled with bounds checks, so that a wrong index raises `IndexError`.
     """
 
-    def find(owner: Any, *_: Any) -> Any:
-        return getattr(owner.instance_class, function.__name__, function)
+    def register(for_ours: bool) -> None:
+        def find(owner: Any, *_: Any) -> Any:
+            found = getattr(owner.instance_class, function.__name__, function)
+            return found if is_ours(found.__module__) == for_ours else None
 
-    overload(function, strict=False, jit_options=_INLINED)(find)
+        overload(function, strict=False, jit_options=_INLINED | {"boundscheck": not for_ours})(find)
+
+    register(for_ours=True)
+    register(for_ours=False)
     return function
+
+
+def is_ours(module: str) -> bool:
+    """Whether the module is part of hannan, and so holds no rule or loss of a user's own."""
+    return module.startswith("hannan.")
 
 
 class Kernel(Generic[Arguments, Returned]):
@@ -92,14 +106,14 @@ class Kernel(Generic[Arguments, Returned]):
 
     def _compile(self, signature: tuple[Any, ...]) -> Callable[Arguments, Returned]:
         modules = {self._function.__module__, *_defining_modules(signature)}
-        is_ours = all(module.startswith("hannan.") for module in modules)
+        all_ours = all(map(is_ours, modules))
         # A user's class in the cache would go stale, and break other programs.
-        source = source_of(modules) if is_ours else None
+        source = source_of(modules) if all_ours else None
         try:
             dispatcher = _cached(self._function, signature, source) if source else _jit(self._function)
             return cast(Callable[Arguments, Returned], dispatcher.compile(signature))
         except NumbaError as error:
-            if is_ours:
+            if all_ours:
                 raise
             raise InputError("Numba could not compile your rule or loss. Its own message is above.") from error
 

@@ -5,7 +5,8 @@ SciPy 1.15's `nnls` can stop far from the optimum, without a word, when there ar
 
 import numpy as np
 
-from hannan.numerics.arrays import Floats, Integers
+from hannan.numerics.arrays import Floats, Integers, as_floats
+from hannan.numerics.checked import checked_vector
 from hannan.numerics.compiled import inline
 from hannan.numerics.quick import QuickKernel
 from hannan.numerics.vector import dot
@@ -14,9 +15,14 @@ _ROUNDING = 1e-15
 _INDEPENDENT = 1e-13  # the least share of a ray's length that must lie outside the span of those in use
 
 
-@QuickKernel
 def nonnegative_weights(rays: Floats, goal: Floats) -> Floats:
-    """The u ≥ 0 that brings u @ rays nearest to `goal`. Both arrays must be as `as_floats` returns them."""
+    """The u ≥ 0 that brings u @ rays nearest to `goal`."""
+    _, size = rays.shape
+    return _solve(as_floats(rays), checked_vector(goal, "The point", size))
+
+
+@QuickKernel
+def _solve(rays: Floats, goal: Floats) -> Floats:
     count, size = rays.shape
     room = min(count, size) + 1
     weights, lengths, residual = np.zeros(count), np.empty(count), goal.copy()

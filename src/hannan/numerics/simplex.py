@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hannan.numerics.arrays import Floats, as_floats
+from hannan.numerics.arrays import Floats
 from hannan.numerics.nonnegative import nonnegative_weights
 
 
@@ -24,7 +24,5 @@ def minimise_on_simplex(gram: Floats) -> Floats:
         return (sizes == 0) / np.count_nonzero(sizes == 0)  # type: ignore[no-any-return]
     root = np.linalg.cholesky(gram / np.outer(sizes, sizes) + 1e-11 * np.eye(sizes.size))
     ones = sizes.min() / sizes
-    weights: Floats = (
-        nonnegative_weights(as_floats(np.column_stack([root, ones])), np.append(np.zeros(sizes.size), 1)) * ones
-    )
+    weights: Floats = nonnegative_weights(np.column_stack([root, ones]), np.append(np.zeros(sizes.size), 1)) * ones
     return weights / float(weights.sum())

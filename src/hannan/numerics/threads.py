@@ -8,9 +8,11 @@ from typing import Any, Self, TypeVar, cast
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+_NOT_COPIED = ("_lock", "_compiled")
+
 
 class Locked:
-    """Has a lock of its own, even before `__init__`. A copy or a pickle is taken under it, and gets a new one."""
+    """An object with its own lock. Any copy or pickle of it is deep, is taken under that lock, and gets a new one."""
 
     _lock: RLock
 
@@ -21,10 +23,14 @@ class Locked:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            return self._copied({name: value for name, value in vars(self).items() if name != "_lock"})
+            return self._copied({name: value for name, value in vars(self).items() if name not in _NOT_COPIED})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=RLock())
+        self._bind()
+
+    def _bind(self) -> None:
+        """Set `_compiled`, if the object keeps boxes or bound kernels. Those cannot be copied, so are made anew."""
 
     def _copied(self, state: dict[str, Any]) -> dict[str, Any]:
         """The state is pickled after the lock is released, so whatever may still change is copied first."""

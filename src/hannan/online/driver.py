@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Codes, Floats
+from hannan.numerics.checked import check_index
 from hannan.numerics.compiled import Box, Kernel, box, method
 from hannan.numerics.draws import checked_seed, stream_of, uniform
 from hannan.numerics.state import width
@@ -142,9 +143,9 @@ class OnlineDriver(Generic[AnyModel]):
         return self._compiled
 
     def _make_room(self) -> None:
-        self.waiting.make_room(lambda key: self.settle(key, math.nan))
-        if (more := self.waiting.capacity - len(self.tickets)) > 0:
+        if (more := self.waiting.next_capacity - len(self.tickets)) > 0:
             self.tickets, self._compiled = np.pad(self.tickets, ((0, more), (0, 0))), None
+        self.waiting.make_room(lambda key: self.settle(key, math.nan))
         if self.issued == self._lasts_until:
             self.use(self.model.refined())
 
@@ -160,6 +161,7 @@ _Boxed = Box[tuple[ScalarModel, Floats, int]]
 @Kernel
 def _issue(boxed: _Boxed, number: int, ticket_row: int, given: float) -> tuple[float, float]:
     model, tickets, stream = boxed.content
+    check_index(ticket_row, len(tickets))
     model.fill_ticket(given, uniform(stream, number), tickets[ticket_row])
     return tickets[ticket_row, ISSUED], tickets[ticket_row, CHANCE]
 
@@ -167,6 +169,7 @@ def _issue(boxed: _Boxed, number: int, ticket_row: int, given: float) -> tuple[f
 @Kernel
 def _settle(boxed: _Boxed, ticket_row: int, outcome: float, issued: float) -> bool:
     model, tickets, _ = boxed.content
+    check_index(ticket_row, len(tickets))
     if abs(tickets[ticket_row, ISSUED] - issued) > 0:
         return False
     model.close_ticket(tickets[ticket_row], outcome)

@@ -30,6 +30,12 @@ class WaitingKeys:
     def capacity(self) -> int:
         return len(self.rows) + len(self.vacant)
 
+    @property
+    def next_capacity(self) -> int:
+        """The capacity after `make_room`. The owner grows its table first, so that no key has a row outside it."""
+        rows = len(self.rows)
+        return self.capacity if self.vacant else max(min(2 * rows + 2, self.limit), rows)
+
     def hold(self, keys: list[Hashable]) -> None:
         """Make these the keys that wait, in the first rows."""
         self.rows, self.vacant = OrderedDict(zip(keys, range(len(keys)), strict=True)), []
@@ -43,7 +49,7 @@ class WaitingKeys:
         if self.vacant:
             return
         if (rows := len(self.rows)) < self.limit:
-            self.vacant.extend(range(rows, min(2 * rows + 2, self.limit)))
+            self.vacant.extend(range(rows, self.next_capacity))
         else:
             expire(next(iter(self.rows)))
             self.expired += 1

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline
 from hannan.numerics.draws import pick
@@ -13,7 +14,7 @@ from hannan.numerics.state import map_fields, record
 from hannan.numerics.vector import dot, gap, normalise
 from hannan.online.driver import FOREVER
 from hannan.pricing.terms import Terms, exact
-from hannan.rules import Bound, Rule
+from hannan.rules import Bound, Rule, Swap
 from hannan.rules.base import bound_of, start
 
 _FIRST_BUYERS, _LAST_STAGE = 250, 8
@@ -47,6 +48,8 @@ class Auction(NamedTuple):
 
     @staticmethod
     def start(terms: Terms, stage: int = 0, learned: Rule | None = None) -> "Auction":
+        if terms.ranged and isinstance(terms.rule, Swap) and isinstance(terms.rule.rule, Swap):
+            raise InputError("A Swap inside a Swap cannot follow a grid that refines. Give a list of prices.")
         prices, rounding = _cells(terms, stage) if terms.ranged else (terms.grid(), 0.0)
         rule = start(terms.rule, 1, prices.size) if learned is None else learned  # type: ignore[arg-type]
         until = _FIRST_BUYERS * 4**stage if terms.ranged and stage < _LAST_STAGE else FOREVER

@@ -9,13 +9,14 @@ from hannan.errors import InputError
 from hannan.losses.mixing import AnyLoss, as_finite, mixability, mixable_rate
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
+from hannan.numerics.threads import Locked, locked
 from hannan.rules.aggregating import Aggregating
 from hannan.rules.learner import Learner
 
 _FATAL = 1e3  # η × the cost that stands for an infinite one; any stand-in keeps the bound
 
 
-class Aggregator:
+class Aggregator(Locked):
     """`Aggregating`'s weights, with the substitution found numerically. `loss` is anything that `mixability` takes.
 
     The total loss is at most μ(η) · (Lᵢ + ln(1/πᵢ)/η) + `slack`. Because μ and the substitution are numerical, each
@@ -42,6 +43,7 @@ class Aggregator:
     def weights(self) -> Floats:
         return self._learner.weights()
 
+    @locked
     def predict(self, forecasts: ArrayLike) -> Any:
         """Our forecast, from one for each expert."""
         row = checked_floats(forecasts, "The forecasts", self.totals.size, *self._loss.forecast_shape)
@@ -50,6 +52,7 @@ class Aggregator:
         self._open = theirs, ours, excess
         return forecast[0]
 
+    @locked
     def update(self, outcome: float) -> None:
         """End the round that `predict` began."""
         if self._open is None:
@@ -58,6 +61,7 @@ class Aggregator:
         self._teach(theirs, happened)
         self._score(ours, excess, happened)
 
+    @locked
     def run(self, forecasts: ArrayLike, outcomes: ArrayLike) -> NDArray[Any]:
         """Play a round for each row of `forecasts`, and return our own."""
         rows = checked_floats(forecasts, "The forecasts", None, self.totals.size, *self._loss.forecast_shape)
@@ -67,10 +71,12 @@ class Aggregator:
         return forecast
 
     @property
+    @locked
     def regret(self) -> float:
         return self.total - float(self.totals.min())
 
     @property
+    @locked
     def bound(self) -> float:
         """The limit on `regret`. Where μ > 1 it grows with the best expert's loss."""
         rule = self._learner.rule

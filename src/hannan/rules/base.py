@@ -6,9 +6,9 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, as_floats
-from hannan.numerics.compiled import inline, method
+from hannan.numerics.compiled import inline, is_ours, method
 from hannan.numerics.machine import larger, smaller
-from hannan.numerics.state import allocate
+from hannan.numerics.state import allocate, parts
 
 
 class Rule(Protocol):
@@ -64,10 +64,11 @@ def start(rule: Rule, slots: int, experts: int) -> Rule:
     blank: Any = rule
     if not (isinstance(blank, tuple) and hasattr(rule, "weigh") and hasattr(rule, "learn")):
         raise InputError(f"A rule is a name, or a NamedTuple with methods weigh and learn; {rule!r} is neither.")
-    if type(rule).__module__.startswith("hannan."):
+    if is_ours(type(rule).__module__):
         for name, (low, high) in (_RANGES | getattr(rule, "ranges", {})).items():
             if not (low <= (value := getattr(rule, name, low)) <= high and np.isfinite(value)):
                 raise InputError(f"{type(rule).__name__} needs {name} from {low:g} to {high:g}, not {value}.")
+    _refuse_started(rule)
     if hasattr(rule, "started"):  # it holds other rules
         return rule.started(slots, experts)  # type: ignore[no-any-return]
     if hasattr(rule, "prior"):
@@ -83,6 +84,18 @@ def bound_of(rule: Rule) -> Bound:
         return Bound(None, "a discounted rule forgets, so no bound covers its regret over the whole run")
     per_slot, reason = rule.bound()
     return Bound(None if per_slot is None else per_slot.sum(0), reason)
+
+
+def _refuse_started(rule: Rule) -> None:
+    """State that was allocated for another run may be too small for this one, and compiled code would overrun it."""
+    for _, part in parts(rule):
+        for name, default in part._field_defaults.items():
+            is_state = isinstance(default, np.ndarray) and not default.size
+            if is_state and np.size(getattr(part, name)):
+                raise InputError(
+                    f"This {type(part).__name__} already has state in `{name}`. Pass a new rule, with only its "
+                    "parameters. To go on from what a learner has learned, copy the learner."
+                )
 
 
 def _checked_prior(prior: Floats | None, experts: int) -> Floats:

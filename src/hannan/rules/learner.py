@@ -9,6 +9,7 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, Integers, as_floats
 from hannan.numerics.compiled import Box, Kernel, box
 from hannan.numerics.draws import pick
+from hannan.numerics.threads import Locked, locked
 from hannan.numerics.vector import HUGE, gap, normalise, wake, weighted_mean
 from hannan.rules.base import Bound, Rule, bound_of, start
 from hannan.rules.names import parse_rule
@@ -16,7 +17,7 @@ from hannan.rules.names import parse_rule
 LARGEST_LOSS = 1e130  # squares of sums of these stay finite
 
 
-class Learner:
+class Learner(Locked):
     """A rule that plays round after round. An empty (NaN) loss is an expert that sleeps.
 
     With a `seed`, it also draws one expert each round from its weights.
@@ -25,29 +26,45 @@ class Learner:
     def __init__(self, rule: str | Rule, experts: int, seed: int | None = None) -> None:
         if experts < 1:
             raise InputError("A learner needs at least one expert.")
-        self.rule = start(parse_rule(rule), 1, experts)
         self.rounds = 0
-        self.regrets = np.zeros(experts)
-        """Our expected loss less each expert's, over the rounds in which it was awake."""
-        self.sampled_regrets = np.zeros(experts)
-        """The same for the loss of the experts that were drawn."""
+        self._rule, self._experts = start(parse_rule(rule), 1, experts), experts
+        self._regrets, self._sampled_regrets = np.zeros(experts), np.zeros(experts)
         self._widest, self._slept = 0.0, False
         self._random = None if seed is None else np.random.default_rng(seed)
         self._draws = np.zeros(0)
-        self._box = box((self.rule, self.regrets, self.sampled_regrets))
-        rows = np.zeros((0, experts))
-        self._weigh = _weigh.bind(self._box, self.regrets, self.regrets)
-        self._play = _play.bind(self._box, rows, self._draws, rows, np.zeros(0, np.int64))
+        self._bind()
+
+    def _bind(self) -> None:
+        boxed, row, rows = box((self._rule, self._regrets, self._sampled_regrets)), np.zeros(0), np.zeros((0, 0))
+        play_rounds = _play.bind(boxed, rows, row, rows, np.zeros(0, np.int64))
+        self._compiled = boxed, _weigh.bind(boxed, row, row), play_rounds
+
+    @property
+    def rule(self) -> Rule:
+        """The rule, with its state."""
+        return self._rule
+
+    @property
+    def regrets(self) -> Floats:
+        """Our expected loss less each expert's, over the rounds in which it was awake."""
+        return self._regrets
+
+    @property
+    def sampled_regrets(self) -> Floats:
+        """The same for the loss of the experts that were drawn."""
+        return self._sampled_regrets
 
     def weights(self, awake: ArrayLike | None = None) -> Floats:
         """This round's distribution over the experts that are awake: all, by default."""
-        mask = np.ones(self.regrets.size) if awake is None else np.asarray(awake, bool).astype(float)
-        if mask.shape != self.regrets.shape or not mask.any():
-            raise InputError(f"`awake` needs {self.regrets.size} flags, and at least one of them true.")
-        out = np.empty(mask.size)
-        self._weigh(self._box, mask, out)
+        mask = np.ones(self._experts) if awake is None else np.asarray(awake, bool).astype(float)
+        if mask.shape != (self._experts,) or not mask.any():
+            raise InputError(f"`awake` needs {self._experts} flags, and at least one of them true.")
+        (boxed, weigh, _), out = self._compiled, np.empty(mask.size)
+        with self._lock:
+            weigh(boxed, mask, out)
         return out
 
+    @locked
     def sample(self, awake: ArrayLike | None = None) -> int:
         """The expert drawn for this round."""
         if self._random is None:
@@ -60,11 +77,12 @@ class Learner:
         """End the round with each expert's loss."""
         self.run(np.reshape(losses, (1, -1)))
 
+    @locked
     def run(self, losses: ArrayLike) -> tuple[Floats, Integers]:
         """Play a round for each row of `losses`. Returns the weights played, and the experts drawn (or −1)."""
         matrix = as_floats(losses)
-        if matrix.ndim != 2 or matrix.shape[1] != self.regrets.size:
-            raise InputError(f"Each round needs {self.regrets.size} losses; these have shape {matrix.shape}.")
+        if matrix.ndim != 2 or matrix.shape[1] != self._experts:
+            raise InputError(f"Each round needs {self._experts} losses; these have shape {matrix.shape}.")
         if (wild := np.abs(matrix) > LARGEST_LOSS).any():
             row, expert = np.argwhere(wild)[0]
             raise InputError(f"Round {self.rounds + row}, expert {expert}: the loss is beyond ±{LARGEST_LOSS:g}.")
@@ -72,7 +90,8 @@ class Learner:
         if self._random is not None and len(matrix):
             draws, self._draws = np.append(draws, self._random.random(len(matrix) - draws.size)), draws[:0]
         weights, actions = np.zeros(matrix.shape), np.full(len(matrix), -1)
-        self._play(self._box, matrix, draws, weights, actions)
+        boxed, _, play_rounds = self._compiled
+        play_rounds(boxed, matrix, draws, weights, actions)
         self.rounds += len(matrix)
         if self._random is not None:
             ranges = np.fmax.reduce(matrix, 1) - np.fmin.reduce(matrix, 1)
@@ -81,14 +100,17 @@ class Learner:
         return weights, actions
 
     @property
+    @locked
     def regret(self) -> float:
         return float(self.regrets.max())
 
     @property
+    @locked
     def bound(self) -> Bound:
         """What the rule's theorem allows `regrets` to be, on the losses so far."""
         return bound_of(self.rule)
 
+    @locked
     def sampled_bound(self, delta: float = 0.05, span: float = 1.0) -> Bound:
         """A limit on `sampled_regrets` that holds with probability 1 − `delta`, for losses of range `span`.
 
@@ -101,7 +123,7 @@ class Learner:
             return bound
         if self._widest > span:
             return Bound(None, f"the losses of a round differed by more than span={span:g}")
-        events = self.regrets.size if self._slept else 1
+        events = self._experts if self._slept else 1
         return Bound(bound.per_expert + span * math.sqrt(self.rounds * math.log(events / delta) / 2))
 
 

@@ -10,6 +10,7 @@ from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
 from hannan.numerics.compiled import Kernel, inline
 from hannan.numerics.machine import unsigned
+from hannan.numerics.threads import Locked, locked
 from hannan.structured.best_tree import best_tree
 
 MOST_DEPTH = 24
@@ -20,7 +21,7 @@ _SHIFT, _EXTREME, _DECISIVE = 2.0**200, 2.0**300, 2.0**100
 Bits = NDArray[np.uint8]
 
 
-class ContextTree:
+class ContextTree(Locked):
     """Context-tree weighting: predicts a bit from the `depth` before it, which start as zeros.
 
     It is Hedge with log loss over all trees of that depth or less, with a Krichevsky–Trofimov estimator at each leaf.
@@ -32,18 +33,27 @@ class ContextTree:
     def __init__(self, depth: int) -> None:
         if not (isinstance(depth, int | np.integer) and 0 <= depth <= MOST_DEPTH):
             raise InputError(f"The depth must be a whole number from 0 to {MOST_DEPTH}, not {depth!r}.")
-        self.depth = int(depth)
+        self._depth = int(depth)
         self.rounds = 0
         self.code_length = 0.0
         """−log₂ of the probability given to the bits so far."""
         self._context = 0  # the latest bit is the lowest
-        self._nodes = np.zeros((2 << self.depth, 4))  # the context c of length d is at 2^d + c
-        self._predict = _predict.bind(self._nodes, self.depth, self._context)
-        self._code = _code.bind(self._nodes, self.depth, self._context, np.zeros(0, np.uint8), np.zeros(0))
+        self._nodes = np.zeros((2 << self._depth, 4))  # the context c of length d is at 2^d + c
+        self._bind()
+
+    def _bind(self) -> None:
+        tree = self._nodes, self._depth, self._context
+        self._compiled = _predict.bind(*tree), _code.bind(*tree, np.zeros(0, np.uint8), np.zeros(0))
+
+    @property
+    def depth(self) -> int:
+        return self._depth
 
     def predict(self) -> float:
         """The probability that the next bit is one."""
-        return self._predict(self._nodes, self.depth, self._context)
+        predict, _ = self._compiled
+        with self._lock:
+            return predict(self._nodes, self._depth, self._context)
 
     def update(self, bit: int) -> None:
         self._take(_as_bits([bit]), np.zeros(0))
@@ -59,21 +69,25 @@ class ContextTree:
         return predictions
 
     @property
+    @locked
     def bound(self) -> float:
         """The theorem's limit on `code_length`, through the tree that makes it least."""
-        return best_tree(self._nodes[:, :_ODDS], self.depth)[0]
+        return best_tree(self._nodes[:, :_ODDS], self._depth)[0]
 
     @property
+    @locked
     def tree(self) -> dict[str, float]:
         """That tree's contexts, oldest bit first, each with the share of ones after it. Unseen ones are left out."""
-        leaves = best_tree(self._nodes[:, :_ODDS], self.depth)[1]
+        leaves = best_tree(self._nodes[:, :_ODDS], self._depth)[1]
         zeros, ones = self._nodes[leaves, :_ODDS].T
         return {f"{leaf:b}"[1:]: share for leaf, share in zip(leaves, (ones / (zeros + ones)).tolist(), strict=True)}
 
+    @locked
     def _take(self, bits: Bits, predictions: Floats) -> None:
+        _, code = self._compiled
         for first in range(0, bits.size, _BITS_A_CALL):
             part = slice(first, first + _BITS_A_CALL)
-            self._context, length = self._code(self._nodes, self.depth, self._context, bits[part], predictions[part])
+            self._context, length = code(self._nodes, self._depth, self._context, bits[part], predictions[part])
             self.code_length += length
             self.rounds += bits[part].size
 
@@ -91,7 +105,7 @@ def _as_bits(bits: ArrayLike) -> Bits:
     if isinstance(bits, str):
         values: NDArray[np.generic] = np.frombuffer(bits.encode("ascii", "replace"), np.uint8) - np.uint8(ord("0"))
     elif isinstance(bits, np.ndarray) and bits.dtype.kind in "biu":
-        values = bits
+        values = np.asarray(bits)  # a mask would hide values from the check below
     else:
         values = checked_floats(bits, "The bits", finite=False)
     if values.ndim != 1:
@@ -100,7 +114,7 @@ def _as_bits(bits: ArrayLike) -> Bits:
         at = int(wrong.argmax())
         found = repr(bits[at]) if isinstance(bits, str) else f"{values[at]:g}"
         raise InputError(f"Bit {at} is {found}, not 0 or 1. To code bytes, pass a bytes object.")
-    return values.astype(np.uint8)
+    return (values == 1).view(np.uint8)  # type: ignore[no-any-return]
 
 
 @Kernel

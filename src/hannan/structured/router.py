@@ -12,6 +12,7 @@ from hannan.numerics.checked import checked_floats
 from hannan.numerics.compiled import Box, Kernel, box, inline
 from hannan.numerics.draws import checked_seed, pick
 from hannan.numerics.state import record
+from hannan.numerics.threads import Locked, locked
 from hannan.numerics.vector import gap
 from hannan.rules.learner import LARGEST_LOSS
 from hannan.structured.graph import Graph, lay_out, list_edges
@@ -29,7 +30,7 @@ class _State(NamedTuple):
     account: Any
 
 
-class Router:
+class Router(Locked):
     """Hedge over all M paths from `source` to `sink`, in time linear in the edges each round.
 
     `edges` is a directed NetworkX graph, a list of (tail, head) pairs, or an array with those two columns.
@@ -48,22 +49,34 @@ class Router:
             raise InputError(f"eta must be from {_RATES[0]:g} to {_RATES[1]:g}, not {eta}. Omit it to have it tuned.")
         self.edges, pairs = list_edges(edges)
         """Costs and flows are in this order, and a path is a list of places in it."""
-        self.rounds = 0
+        self.rounds, self._edge_count = 0, len(self.edges)
         graph = lay_out(pairs, source, sink)
         self._state = _State(graph, Sweep.over(graph), np.zeros(graph.heads.size), np.zeros(1, _ACCOUNT))
-        self._account = self._state.account[0]
         self._account["eta"] = eta or 0.0
         self._random = None if seed is None else np.random.default_rng(checked_seed(seed))
-        self._box = box(self._state)
-        self._play = _play.bind(self._box, np.zeros((0, 0)), np.zeros(0))
+        self._bind()
         _begin(self._box)
 
+    def _bind(self) -> None:
+        boxed = box(self._state)
+        self._compiled = boxed, _play.bind(boxed, np.zeros((0, 0)), np.zeros(0))
+
+    @property
+    def _box(self) -> Box[_State]:
+        return self._compiled[0]
+
+    @property
+    def _account(self) -> Any:
+        return self._state.account[0]
+
+    @locked
     def flows(self) -> Floats:
         """The probability that this round's path takes each edge; or the share of the traffic to send along it."""
-        flows = np.zeros(len(self.edges))
+        flows = np.zeros(self._edge_count)
         flows[self._state.graph.given] = self._state.sweep.weights
         return flows
 
+    @locked
     def sample(self) -> Integers:
         """A fresh draw of this round's path."""
         if self._random is None:
@@ -79,20 +92,22 @@ class Router:
                 raise InputError(f"The edge {error} has no cost. Every edge needs one in every round.") from None
         return float(self.run(checked_floats(costs, "The costs", finite=False)[None])[0])
 
+    @locked
     def run(self, costs: ArrayLike) -> Floats:
         """Play a round for each row of `costs`, and return the expected cost of each."""
         matrix = checked_floats(costs, "The costs", finite=False)
-        if matrix.ndim != 2 or matrix.shape[1] != len(self.edges):
-            raise InputError(f"Each round needs a row of {len(self.edges)} costs; these have shape {matrix.shape}.")
+        if matrix.ndim != 2 or matrix.shape[1] != self._edge_count:
+            raise InputError(f"Each round needs a row of {self._edge_count} costs; these have shape {matrix.shape}.")
         if _any_wild(matrix.reshape(-1)):
             row, edge = np.argwhere(~(np.abs(matrix) <= LARGEST_LOSS))[0]
             raise InputError(
                 f"Round {self.rounds + row}, edge {edge}: the cost is {matrix[row, edge]}, "
                 f"not a number within ±{LARGEST_LOSS:g}."
             )
-        expected, stride = np.empty(len(matrix)), 1 + _CELLS_A_CALL // len(self.edges)
+        expected, stride = np.empty(len(matrix)), 1 + _CELLS_A_CALL // self._edge_count
+        boxed, play = self._compiled
         for first in range(0, len(matrix), stride):
-            self._play(self._box, matrix[first : first + stride], expected[first : first + stride])
+            play(boxed, matrix[first : first + stride], expected[first : first + stride])
             self.rounds += min(stride, len(matrix) - first)
         return expected
 
@@ -107,15 +122,18 @@ class Router:
         return float(self._account["cost"])
 
     @property
+    @locked
     def best_path(self) -> Integers:
         """The path that has cost least so far."""
         return _best(self._box)[0]
 
     @property
+    @locked
     def regret(self) -> float:
         return self.cost - _best(self._box)[1]
 
     @property
+    @locked
     def bound(self) -> float:
         eta, gaps = float(self._account["eta"]), float(self._account["gaps"])
         return gaps + (self.log_paths / eta if eta else gaps)

@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 
 from hannan.approach.targets.base import Faces, Target, one_by_one, unit_faces
 from hannan.errors import InputError
-from hannan.numerics.arrays import Floats, as_floats
+from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
 from hannan.numerics.nonnegative import nonnegative_weights
 
@@ -77,7 +77,7 @@ class Cone(Target):
         self.dimension = matrix.shape[1]
 
     def nearest(self, points: Floats) -> Floats:
-        return one_by_one(lambda point: nonnegative_weights(self.rays, as_floats(point)) @ self.rays, points)
+        return one_by_one(lambda point: nonnegative_weights(self.rays, point) @ self.rays, points)
 
 
 def nearest_mixture(points: Floats, point: Floats) -> Floats:
@@ -91,4 +91,4 @@ def _towards_last_axis(rows: Floats, last: Floats) -> Floats:
     """The nonnegative u that brings u @ rows nearest to zero and u @ last nearest to one."""
     goal = np.zeros(rows.shape[1] + 1)
     goal[-1] = 1
-    return nonnegative_weights(as_floats(np.concatenate([rows, last[:, None]], 1)), goal)
+    return nonnegative_weights(np.concatenate([rows, last[:, None]], 1), goal)

@@ -57,7 +57,7 @@ class Result:
 
     @property
     def experts(self) -> list[str]:
-        return self.run.panel.names
+        return list(self.run.panel.names)
 
     @cached_property
     def forecast(self) -> Any:

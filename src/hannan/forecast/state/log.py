@@ -1,12 +1,13 @@
 """All that a `Combiner` holds in memory: its engine, a line for each forecast, and the keys that wait."""
 
 from collections.abc import Hashable
+from copy import copy
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from hannan.forecast.engine import Issued
+from hannan.forecast.engine import Engine, Issued
 from hannan.forecast.intake.checks import allowed_range
 from hannan.forecast.intervals import nest
 from hannan.forecast.panel import Panel, no_key
@@ -89,20 +90,25 @@ class Log:
 
     def make_room(self, names: list[str], for_ticket: bool = False) -> None:
         """For these experts, the engine's cells and one more line; and `for_ticket`, for one more key to wait."""
-        setup, used = self.engine.setup, len(self.keys)
+        used = len(self.keys)
         if self.retention.max_open is None:
             self.waiting.limit = max(MAX_OPEN, _OPEN_A_CELL * len(self.engine.slots.cells))
+        lines = self.lines if used < self.lines else 2 * used + _FIRST_LINES
+        tickets = max(self.waiting.next_capacity if for_ticket else 0, len(self.line_of_ticket))
+        engine = copy(self.engine)  # if growing fails or is interrupted, the log stays as it was
+        outgrown = engine.make_room(len(names), spare=2 if self.streams else 1)
+        if outgrown or not self.streams or (lines, tickets) != (self.lines, len(self.line_of_ticket)):
+            self._grow_streams(engine, names, lines, tickets)
+        self.engine = engine
         if for_ticket:
             self.waiting.make_room(self.waiting.close)
-        lines, tickets = self.lines if used < self.lines else 2 * used + _FIRST_LINES, self.waiting.capacity
-        outgrown = self.engine.make_room(len(names), spare=2 if self.streams else 1)
-        if self.streams and not outgrown and (lines, tickets) == (self.lines, len(self.line_of_ticket)):
-            return
-        widths = [len(names)] + [1] * len(setup.tails)
-        sizes = [(model, width, lines, tickets) for model, width in zip(self.engine.models, widths, strict=True)]
+
+    def _grow_streams(self, engine: Engine, names: list[str], lines: int, tickets: int) -> None:
+        widths = [len(names)] + [1] * len(engine.setup.tails)
+        sizes = [(model, width, lines, tickets) for model, width in zip(engine.models, widths, strict=True)]
         if self.streams:
-            self.streams = [old.grown(*size, used) for old, size in zip(self.streams, sizes, strict=True)]
+            self.streams = [old.grown(*size, len(self.keys)) for old, size in zip(self.streams, sizes, strict=True)]
         else:
-            self.streams = [Stream(*size, allowed_range(setup)) for size in sizes]
+            self.streams = [Stream(*size, allowed_range(engine.setup)) for size in sizes]
         self.line_of_ticket += [0] * (tickets - len(self.line_of_ticket))
         self.names, self.lines, self.pick = names, lines, itemgetter(*names) if names else None

@@ -10,6 +10,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.intake import Options, Roles
 from hannan.forecast.setup import Setup
+from hannan.numerics.compiled import is_ours
 from hannan.rules import parse_rule
 
 Settings = dict[str, Any]
@@ -69,7 +70,7 @@ def refuse_contradictions(settings: Settings, now: Settings, path: Path) -> None
 
 
 def _own(part: Any) -> dict[str, Any] | None:
-    if part is None or type(part).__module__.startswith("hannan."):
+    if part is None or is_ours(type(part).__module__):
         return None
     numbers = {name: float(value) for name, value in part._asdict().items() if isinstance(value, int | float)}
     return {"own": type(part).__name__, **numbers}

@@ -56,7 +56,9 @@ def _load(path: Path) -> tuple[Any, list[str] | None]:
         return loaded, None
     with loaded:
         if {"format", "shape", "data"} <= set(loaded):
-            return _load_sparse(path), None
+            from scipy.sparse import load_npz
+
+            return load_npz(path), None
         arrays = dict(loaded)
     if len(arrays) == 1:
         return arrays.popitem()[1], None
@@ -64,12 +66,3 @@ def _load(path: Path) -> tuple[Any, list[str] | None]:
         held = ", ".join(f"{name!r} of shape {array.shape}" for name, array in arrays.items()) or "nothing"
         raise InputError(f"{path} holds {held}. Save one matrix, or for n players n arrays of one shape with n axes.")
     return list(arrays.values()), None if "arr_0" in arrays else list(arrays)
-
-
-def _load_sparse(path: Path) -> Any:
-    from scipy.sparse import load_npz
-
-    matrix = load_npz(path)
-    if hasattr(matrix, "check_format"):  # loading does not check that the indices are in range
-        matrix.check_format(full_check=True)
-    return matrix
