@@ -114,7 +114,7 @@ def opponent(small):
             contrary_errors(Forecaster(outcomes, seed=0, on_top=on_top), marks if outcomes == 2 else marks[:3])
         )
         target = ("< 0.15", verdict(errors[2] < 0.15 and errors == sorted(errors)[::-1])) if outcomes == 2 else ()
-        name = f"{outcomes} outcomes" + ", on top of a forecast" * on_top
+        name = f"{outcomes} outcomes, on top of a forecast" if on_top else f"{outcomes} outcomes"
         show(name, *(f"{error:.3f}" for error in errors), *target, rest=10)
     show("the deterministic default", *(f"{error:.3f}" for error in calibrator_errors(marks)), rest=10)
 
@@ -154,7 +154,7 @@ def speed(small):
                 from (select t, random() as p from range({rows}) a(t))) to '{path}'"""
             )
             seconds = best_process([sys.executable, "-m", "hannan", "calibrate", path], 3)[0]
-            name = f"hannan calibrate, {rows:,} rows{' with times' * bool(times)}, s"
+            name = f"hannan calibrate, {rows:,} rows{' with times' if times else ''}, s"
             show(name, f"{seconds:.2f}", "≤ 5 at 10⁷", "" if small else verdict(seconds <= 5), first=48)
 
 

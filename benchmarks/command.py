@@ -15,7 +15,7 @@ READ_WITH_DUCKDB = "import duckdb, sys; duckdb.sql(f\"create table t as from rea
 
 def write_large_csv(path, series, times):
     experts = ", ".join(f"round(y + (random() - 0.5) * {k + 2}, 4) as model{k}" for k in range(10))
-    key = "'s' || s as series, " * (series > 1)
+    key = "'s' || s as series, " if series > 1 else ""
     step = "day" if series > 1 else "minute"
     start = "timestamp '2020-01-01'"
     duckdb.sql(

@@ -106,7 +106,7 @@ def highs_correlated(method, coarse, welfare, payoffs, _):
 
 def correlated_peers(coarse):
     return {
-        name + " by welfare" * welfare: partial(highs_correlated, method, coarse, welfare)
+        (f"{name} by welfare" if welfare else name): partial(highs_correlated, method, coarse, welfare)
         for name, method in HIGHS.items()
         for welfare in (False, True)
     }

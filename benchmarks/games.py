@@ -71,7 +71,9 @@ def compare(name, concept, payoffs, targets, absent):
             "    ms: "
             + ", ".join(listed + [f"{peer} failed or missed the gap" for peer in results.keys() - times.keys()])
         )
-        rivals = [(list(times), target)] + [(times.keys() & HIGHS, HIGHS_TARGET)] * (against_highs and gap == GAPS[1])
+        rivals = [(list(times), target)]
+        if against_highs and gap == GAPS[1]:
+            rivals.append((times.keys() & HIGHS, HIGHS_TARGET))
         for peers, needed in filter(lambda rival: rival[0], rivals):
             fastest = min(peers, key=times.get)
             ratio = times[fastest] / seconds

@@ -72,7 +72,7 @@ def regrets(streams, size, seeds, with_mean):
         table[name] = row
         show(name, *(f"{cell:.0f}" for cell in row), *([f"{gmean(row):.1f}"] if with_mean else []), first=28, rest=12)
 
-    show(f"Regret, mean of {len(seeds)} seeds", *streams, *["geometric"] * with_mean, first=28, rest=12)
+    show(f"Regret, mean of {len(seeds)} seeds", *streams, *(["geometric"] if with_mean else []), first=28, rest=12)
     for name, method in METHODS.items():
         add(name, (best - [[method(*case) for case in run] for run in runs]).mean(1))
     add(BEST_UCB, np.min([table[name] for name in UCBS], 0))

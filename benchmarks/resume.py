@@ -21,7 +21,7 @@ def main():
             is_last = rows.time == rows.time.max()
             rows.assign(y=rows.y.mask(is_last)).to_parquet(table)
             seconds, _ = run_process(
-                [HANNAN, "combine", table, "--state", state, *["--outcomes", outcomes] * (first > 0)]
+                [HANNAN, "combine", table, "--state", state, *(["--outcomes", outcomes] if first > 0 else [])]
             )
             rows.loc[is_last, ["series", "time", "y"]].to_parquet(outcomes)
             return seconds

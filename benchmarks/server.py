@@ -125,11 +125,11 @@ def disagreements(kind, history):
 async def survive_kills(server, kills, clients):
     """Kill the server under load. Returns how many answers were acknowledged, and how many of those were wrong."""
     stop, random, kinds = asyncio.Event(), np.random.default_rng(0), [list(JOBS)[k % 3] for k in range(clients)]
-    crowd = [Client(server.port) for _ in kinds]
-    running = asyncio.gather(*(work(crowd[k], kind, f"own{k}", k, stop) for k, kind in enumerate(kinds)))
+    clients = [Client(server.port) for _ in kinds]
+    running = asyncio.gather(*(work(clients[k], kind, f"own{k}", k, stop) for k, kind in enumerate(kinds)))
     for killed in range(kills + 1):
-        before = [len(client.seconds) for client in crowd]
-        while not running.done() and any(len(c.seconds) < seen + 3 for c, seen in zip(crowd, before, strict=True)):
+        before = [len(client.seconds) for client in clients]
+        while not running.done() and any(len(c.seconds) < seen + 3 for c, seen in zip(clients, before, strict=True)):
             await asyncio.sleep(0.01)
         await asyncio.sleep(random.uniform(0, 0.5))
         if killed < kills:

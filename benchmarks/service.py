@@ -15,14 +15,14 @@ CLIENTS, KILLS = 32, 50
 
 
 async def load(server, kind, seconds, first_seed):
-    stop, crowd = asyncio.Event(), [Client(server.port) for _ in range(CLIENTS)]
-    running = asyncio.gather(*(work(client, kind, "shared", first_seed + k, stop) for k, client in enumerate(crowd)))
-    while min(len(client.seconds) for client in crowd) < 10:
+    stop, clients = asyncio.Event(), [Client(server.port) for _ in range(CLIENTS)]
+    running = asyncio.gather(*(work(client, kind, "shared", first_seed + k, stop) for k, client in enumerate(clients)))
+    while min(len(client.seconds) for client in clients) < 10:
         await asyncio.sleep(0.1)
-    for client in crowd:
+    for client in clients:
         client.seconds.clear()
     await asyncio.sleep(seconds)
-    waits = np.concatenate([client.seconds for client in crowd])
+    waits = np.concatenate([client.seconds for client in clients])
     stop.set()
     await running
 

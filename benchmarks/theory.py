@@ -69,7 +69,7 @@ def routing(edges_a_layer):
         for eta in (1.0, None):
             router = Router(edges, source, sink, eta)
             cost = 1e9 * best_seconds(lambda router=router, costs=costs: router.run(costs), 3) / costs.size
-            kind = f"degree {degree}{', shuffled' * shuffled}, {'fixed' if eta else 'tuned'}"
+            kind = f"degree {degree}{', shuffled' if shuffled else ''}, {'fixed' if eta else 'tuned'}"
             report(f"Routing, {len(edges):,} edges, {kind}", f"{cost:.1f} ns", "< 20 ns", cost < 20)
     steps, costs = np.arange(1000).repeat(10), 1000 * random.random((1000, 10))
     router = Router(np.column_stack([steps, steps + 1]), 0, 1000, eta=1.0)

@@ -45,7 +45,7 @@ __all__ = [
     "structured",
 ]
 
-_HOMES = {
+_MODULES = {
     "calibrate": "calibration.api.calibrate",
     "Calibrator": "calibration.api.calibrator",
     "combine": "forecast.api.combine",
@@ -64,8 +64,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'hannan' has no attribute {name!r}")
-    module = import_module(f"hannan.{_HOMES.get(name, name)}")
-    return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
+    module = import_module(f"hannan.{_MODULES.get(name, name)}")
+    return globals().setdefault(name, getattr(module, name) if name in _MODULES else module)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Input that cannot be used as it stands. The message says where, why, and how to mend it."""
+    """Input that cannot be used as it stands. The message says where, why, and how to fix it."""
 
 
 class MissingExtraError(ImportError):
@@ -14,7 +14,7 @@ class MissingExtraError(ImportError):
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Round the imports that an optional part needs, to say how to install them."""
+    """Wrap the imports of an optional part, so that a missing one says how to install it."""
     try:
         yield
     except ModuleNotFoundError as error:

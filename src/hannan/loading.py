@@ -9,7 +9,7 @@ from hannan.errors import InputError
 from hannan.storage.head import read_kind
 from hannan.storage.store import open_store
 
-_HOMES = {  # by the `kind` in the file's head; each has a `reopen`
+_MODULES = {  # by the `kind` in the file's head; each has a `reopen`
     "calibrator": "hannan.calibration.api.calibrator",
     "combiner": "hannan.forecast.api.combiner",
     "seller": "hannan.pricing.api.seller",
@@ -17,10 +17,27 @@ _HOMES = {  # by the `kind` in the file's head; each has a `reopen`
 
 
 def load(path: str | os.PathLike[str], *, rule: Any = None, loss: Any = None) -> Any:
-    """The learner saved at `path`. Code is never saved, so pass a `rule` or a `loss` of your own again."""
+    """Open a saved `Combiner`, `Seller` or `Calibrator`.
+
+    Parameters
+    ----------
+    path
+        A file written by a learner's `save`, or by `state=`.
+    rule, loss
+        If the learner used one of your own, pass it again: code is never saved.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> seller = hannan.Seller([5, 10])
+    >>> offer = seller.offer(key="cart-17")
+    >>> seller.save("shop.hannan")
+    >>> load("shop.hannan").pending
+    ['cart-17']
+    """
     with open_store(Path(path)) as store:
         kind = read_kind(store)
-    if kind not in _HOMES:
+    if kind not in _MODULES:
         raise InputError(f"{path} holds a {kind}, which this hannan does not know. Upgrade hannan.")
     own_code = {name: code for name, code in (("rule", rule), ("loss", loss)) if code is not None}
-    return import_module(_HOMES[kind]).reopen(Path(path), **own_code)
+    return import_module(_MODULES[kind]).reopen(Path(path), **own_code)

@@ -31,20 +31,20 @@ def stream(calibrator, rows):
 @given(
     raws=st.lists(st.floats(0, 1), min_size=1, max_size=5),
     bait=st.integers(0, 300),
-    crowd=st.sampled_from([1, 1, 5, 60]),
+    batch=st.sampled_from([1, 1, 5, 60]),
 )
-def test_the_excess_keeps_its_bound_every_round_against_an_opponent_who_lures_and_punishes(raws, bait, crowd):
+def test_the_excess_keeps_its_bound_every_round_against_an_opponent_who_lures_and_punishes(raws, bait, batch):
     calibrator, excess = hannan.Calibrator(), 0.0
-    for t in range(0, 1500, crowd):
-        issued = {key: calibrator.predict(raws[key % len(raws)], key) for key in range(t, t + crowd)}
+    for t in range(0, 1500, batch):
+        issued = {key: calibrator.predict(raws[key % len(raws)], key) for key in range(t, t + batch)}
         for key, forecast in reversed(issued.items()):
             raw = raws[key % len(raws)]
             calibrator.update(outcome := raw < 0.5 if t < bait else forecast < raw, key)
             excess += (forecast - outcome) ** 2 - (raw - outcome) ** 2
             assert 0 <= forecast <= 1
-            assert excess <= crowd * ALLOWANCE + 1e-9
+            assert excess <= batch * ALLOWANCE + 1e-9
     assert calibrator.scores.excess == pytest.approx(excess, abs=1e-9)
-    assert calibrator.scores.bound.value == pytest.approx(crowd * ALLOWANCE)
+    assert calibrator.scores.bound.value == pytest.approx(batch * ALLOWANCE)
 
 
 def test_the_guard_pulls_a_forecast_back_to_what_the_bound_allows():
@@ -52,7 +52,7 @@ def test_the_guard_pulls_a_forecast_back_to_what_the_bound_allows():
     for _ in range(50):
         calibrator.predict(0.1)
         calibrator.update(1)
-    calibrator._driver.model.recalibrator.guard["exposed"] = ALLOWANCE - 0.03
+    calibrator._driver.model.recalibrator.guard["worst_total"] = ALLOWANCE - 0.03
     assert calibrator.predict(0.1) == pytest.approx(math.sqrt(0.1**2 + 0.03))
 
 

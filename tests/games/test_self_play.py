@@ -128,7 +128,7 @@ def test_any_player_can_join_and_sees_only_the_draws():
     ("call", "message"),
     [
         (lambda: games.self_play(SHAPLEY, ["hedge"], 5), "has 2 players, but 1"),
-        (lambda: games.self_play(SHAPLEY, LastRoundsBestReply(), 5), "two seats"),
+        (lambda: games.self_play(SHAPLEY, LastRoundsBestReply(), 5), "play for two"),
         (lambda: games.self_play(SHAPLEY, "hedge", 0), "whole number from 1"),
         (lambda: games.regrets([0, 3], np.eye(2)), "Round 1: play must be an action from 0 to 1"),
         (lambda: games.regrets([0, 1], [[0, 1], [np.nan, 0]]), "Round 1: every loss"),

@@ -28,9 +28,9 @@ def test_it_gives_the_tables_forecasts_in_bounded_memory():
         features = {f"m{i}": value for i, value in enumerate(row) if not np.isnan(value)}
         forecasts.append(model.predict_one(features))
         model.learn_one(features, y[t])
-        sizes += [len(pickle.dumps(model))] if t % 1000 == 999 else []
+        sizes += [len(pickle.dumps(model))] if t % 100 == 99 else []
     np.testing.assert_allclose(forecasts, np.nan_to_num(hannan.combine(x, y).forecast), 1e-8)
-    assert max(sizes) < 1.1 * min(sizes)
+    assert max(sizes[20:]) < 1.1 * max(sizes[:20])  # it grows and is trimmed, over and over
 
 
 def test_it_trains_its_models_and_a_clone_starts_afresh():

@@ -14,7 +14,7 @@ from hannan.pricing import replay
 PRICES = np.arange(1, 21) / 20
 
 
-def expected_chances(margins, offers, sales, drawn, hunch):
+def expected_chances(margins, offers, sales, drawn, surprise_sale):
     """The rule as its docstring states it."""
     rates = sales / np.maximum(offers, 1)
     leader = np.argmax(margins * rates)
@@ -29,7 +29,7 @@ def expected_chances(margins, offers, sales, drawn, hunch):
     index = evidence if drawn else evidence + np.log1p(pooled)
     chances = np.exp(-index) / np.exp(-index).sum() if drawn else 1.0 * (np.arange(index.size) == index.argmin())
     if leader + 1 < margins.size:
-        probe = 0.25 * min((20 if hunch else 1) / np.sqrt(1 + offers.sum()), 1)
+        probe = 0.25 * min((20 if surprise_sale else 1) / np.sqrt(1 + offers.sum()), 1)
         chances *= 1 - probe
         chances[leader + 1 + index[leader + 1 :].argmin()] += probe
     return chances
@@ -40,12 +40,14 @@ def test_every_offer_has_the_probability_that_the_formula_gives(seed, rule):
     rng = np.random.default_rng(seed)
     prices, values = np.sort(rng.uniform(1, 10, 6)), rng.uniform(0, 11, 250)
     run, offers, sales = replay(values, prices, cost=0.5, rule=rule, seed=seed), np.zeros(6), np.zeros(6)
-    margins, hunch = prices - 0.5, False
+    margins, surprise_sale = prices - 0.5, False
     for value, price, chance in zip(values, run.posted, run.probabilities, strict=True):
         k, earned = prices.tolist().index(price), margins * (sales / np.maximum(offers, 1))
-        assert chance == pytest.approx(expected_chances(margins, offers, sales, rule == "med", hunch)[k], rel=1e-5)
+        assert chance == pytest.approx(
+            expected_chances(margins, offers, sales, rule == "med", surprise_sale)[k], rel=1e-5
+        )
         if k > earned.argmax():
-            hunch = value >= price and margins[k] * (sales[k] + 0.5) / (offers[k] + 1) < earned.max() / 2
+            surprise_sale = value >= price and margins[k] * (sales[k] + 0.5) / (offers[k] + 1) < earned.max() / 2
         offers[k], sales[k] = offers[k] + 1, sales[k] + (value >= price)
 
 

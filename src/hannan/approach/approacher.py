@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sized
 from copy import copy
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,27 @@ _ROUNDING = 1e-9  # of the game solver, as a share of the losses' size
 
 
 class Approacher(Locked):
-    """Steers the average expected loss towards `target`, by Blackwell's projection strategy unless given another.
+    """Steers the average expected loss of a repeated game towards a target set.
 
-    `losses` has the axes (our action, their action, coordinate), or is a `VectorGame`. With a `seed`, it also draws
-    one action each round, and keeps the average loss of those.
+    Parameters
+    ----------
+    losses
+        An array with the axes (our action, their action, coordinate), or a `VectorGame`.
+    target
+        A closed convex set, such as a `Box` or a `Ball`.
+    strategy
+        By default `Projection()`, which is Blackwell's.
+    seed
+        If given, each round also draws one action, and the average loss of those is kept as `sampled_average`.
+
+    Examples
+    --------
+    >>> from hannan.approach import Ball
+    >>> approacher = Approacher([[1, -1], [-1, 1]], Ball([0], 0.1))
+    >>> for move in [0, 0, 1] * 10:
+    ...     loss = approacher.update(move)
+    >>> approacher.distance <= approacher.bound
+    True
     """
 
     def __init__(
@@ -132,7 +149,7 @@ class Approacher(Locked):
 
     def _begin_round(self) -> None:
         self.normal = self.strategy.aim(self.average)
-        """Of this round's halfspace."""
+        """The normal of this round's halfspace."""
         self._weights = self.game.respond(self.normal)
         self._action = -1 if self._random is None else pick(self._weights, self._random.random())
 
@@ -147,7 +164,7 @@ class Approacher(Locked):
 
 
 class Run(Approacher):
-    """An approacher after a whole game, with a row for each round."""
+    """The approacher that `play` returns, with a row for each round in each of these fields."""
 
     played: Floats
     actions: Integers  # −1 without a seed
@@ -168,14 +185,31 @@ def play(
     strategy: Strategy | None = None,
     seed: int | None = None,
 ) -> Run:
-    """Play against a list of moves, or for `rounds` against a function `opponent(weights, average)`."""
+    """Play a whole game against a given opponent.
+
+    Parameters
+    ----------
+    losses, target, strategy, seed
+        As for `Approacher`.
+    opponent
+        A list of moves, or a function `opponent(weights, average)` that returns one.
+    rounds
+        How many to play. By default, as many as there are moves in the list.
+
+    Examples
+    --------
+    >>> from hannan.approach import Ball
+    >>> run = play([[1, -1], [-1, 1]], Ball([0], 0.1), [0, 0, 1] * 10)
+    >>> bool((run.distances <= run.bounds).all())
+    True
+    """
     if not (callable(opponent) or isinstance(opponent, Iterable)):
         raise InputError(f"The opponent is a list of moves, or a function of (weights, average), not {opponent!r}.")
     if not (isinstance(opponent, Sized) if rounds is None else isinstance(rounds, int | np.integer) and rounds > 0):
         raise InputError(f"Say how long to play with a whole number, such as rounds=1000, not {rounds}.")
     run, history = Run(losses, target, strategy, seed), []
-    moves = iter(lambda: [opponent(run.weights(), run.average.copy())], None) if callable(opponent) else zip(opponent)
-    for (move,) in islice(moves, rounds):
+    moves = (opponent(run.weights(), run.average.copy()) for _ in count()) if callable(opponent) else opponent
+    for move in islice(moves, rounds):
         weights, action = run._weights, run._action
         run.update(move)
         history.append((move, weights, action, run.average, run.bound))
@@ -188,7 +222,10 @@ def play(
 
 
 def greedy_opponent(losses: ArrayLike, target: Target) -> Opponent:
-    """Plays the column that pulls the average furthest from the target; among equals, whose loss lies furthest."""
+    """An opponent that plays the column that pulls the average furthest from the target.
+
+    It breaks ties by the distance of the round's own loss.
+    """
     game = TableGame(losses)
     check_pair(game, target)
 

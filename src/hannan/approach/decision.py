@@ -59,12 +59,30 @@ class Decision:
 def decide(
     losses: ArrayLike, target: Target, tolerance: float | None = None, max_seconds: float = 10.0, tight: bool = False
 ) -> Decision:
-    """Can the average loss be steered to `target`, whatever the opponent does?
+    """Decide whether the average loss can be steered to `target`, whatever the opponent does.
 
-    `losses` has the axes (our action, their action, coordinate). By Blackwell's theorem the distance that can be
-    forced is the most, over their mixtures, that our best reply leaves. `tolerance` is a distance: by default 1% of
-    the narrowest coordinate's radius about its mean. The search ends at the first "no", unless `tight` asks it to go
-    on until that distance is known to the tolerance. Its work grows exponentially with the opponent's actions.
+    By Blackwell's theorem, the distance that the opponent can force is the largest, over their mixtures, that our best
+    reply leaves. The work of finding it grows exponentially with the number of the opponent's actions.
+
+    Parameters
+    ----------
+    losses
+        An array with the axes (our action, their action, coordinate).
+    target
+        A closed convex set, such as a `Box` or a `Ball`.
+    tolerance
+        The distance that counts as zero. By default, 1% of the narrowest coordinate's radius about its mean.
+    max_seconds
+        After this long, the answer may be left undecided.
+    tight
+        Go on after a "no", until the distance that can be forced is known to within the tolerance.
+
+    Examples
+    --------
+    >>> from hannan.approach import Ball
+    >>> pennies = [[1, -1], [-1, 1]]
+    >>> decide(pennies, Ball([0], 0.1)).approachable, decide(pennies, Ball([0.5], 0.1)).approachable
+    (True, False)
     """
     if isinstance(losses, VectorGame):
         raise InputError("decide needs a table of losses, with the axes (our action, their action, coordinate).")
@@ -80,14 +98,18 @@ def decide(
 
     search = _Search(game, target, widths, max(tolerance, finest), noise, max_seconds)
     method = search.exactly() or search.by_branching(tight)
-    approachable = False if search.witness else True if search.upper <= tolerance else None
+    approachable = None
+    if search.witness:
+        approachable = False
+    elif search.upper <= tolerance:
+        approachable = True
     if approachable is None and widths.max() > _UNLIKE * widths.min():
         method += "; put the coordinates in comparable units"
     return Decision(approachable, search.lower, max(search.lower, search.upper), tolerance, search.witness, method)
 
 
 def _widths(game: TableGame) -> Floats:
-    """Each coordinate's radius about its mean. A constant has only its size to go by, and zero has not even that."""
+    """Each coordinate's radius about its mean. A constant coordinate gets its size or, if zero, the largest width."""
     radii, sizes = np.abs(game.table - game.centre).max((0, 1)), np.abs(game.centre)
     widths = np.where(radii > 1e-12 * sizes, radii, sizes)
     return np.where(widths > 0, widths, widths.max())
@@ -168,7 +190,7 @@ class _Search:
         return reply
 
     def _try_directions(self) -> None:
-        """Test the halfspaces that face points all round the losses, and climb from the most promising."""
+        """Test the halfspaces that face random points around the losses, and climb from the most promising."""
         found = []
         for point in self._probes:
             if witness := facing(self._game, self._target, point, self._noise):

@@ -28,8 +28,8 @@ class LinearLearner(Protocol):
         """A limit on the regret so far against the best fixed point."""
 
 
-class Paying(Locked):
-    """The account that a linear learner keeps."""
+class CostTotals(Locked):
+    """The base of the linear learners: their total cost, and their regret against the best fixed point."""
 
     def __init__(self, domain: Target) -> None:
         self.domain, self.cost = domain, 0.0
@@ -47,7 +47,7 @@ class Paying(Locked):
         return checked
 
 
-class GradientDescent(Paying):
+class GradientDescent(CostTotals):
     """Projected gradient descent on a bounded `domain` within κ of the origin, from its shortest point.
 
     With G the summed squares of the costs' lengths, a fixed `step` has regret at most κ² / (2 step) + step · G / 2.
@@ -108,5 +108,5 @@ class LinearOptimisation(Strategy):
     def potential(self, average: Floats) -> float:
         return self.potential_at(float(self.target.distance(average)))
 
-    def length(self, account: float, rounds: int) -> float:
-        return math.sqrt(1 + self._lift.size) * account / rounds
+    def length(self, growth: float, rounds: int) -> float:
+        return math.sqrt(1 + self._lift.size) * growth / rounds

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.approach.approacher import Approacher
-from hannan.approach.linear import Paying
+from hannan.approach.linear import CostTotals
 from hannan.approach.strategy import Strategy
 from hannan.approach.targets import Target
 from hannan.approach.targets.cones import Lifted, Polar
@@ -16,7 +16,7 @@ from hannan.numerics.arrays import Floats
 from hannan.numerics.threads import locked
 
 
-class BlackwellLearner(Paying):
+class BlackwellLearner(CostTotals):
     """Chooses points of a bounded `domain` within κ of the origin, by approaching the polar of the cone through it.
 
     Costs f at the point x make the vector loss (⟨f, x⟩/κ, −f). The regret is at most √2 κT times the distance of
@@ -45,7 +45,7 @@ class BlackwellLearner(Paying):
 
 
 class _LinearGame(VectorGame):
-    """Its weights are a point x of the domain. Every loss is square to (κ, x), so that normal is answered by x."""
+    """Its weights are a point x of the domain. Every loss is orthogonal to (κ, x), so that normal is answered by x."""
 
     spread = math.inf
 

@@ -1,8 +1,9 @@
 """Branch and bound over the opponent's mixtures, for a limit on the distance that any of them can force.
 
-A cell is a simplex of mixtures qₖ, each with a reply pₖ. Answer Σ λₖqₖ by Σ λₖpₖ. The loss is then a mixture of the
-points (ℓ(pₖ, qₗ) + ℓ(pₗ, qₖ)) / 2, and as the target is convex, it is no further away than the furthest of them.
-That holds however poor the replies are, and where they vary smoothly it tightens with the square of the cell's size.
+A cell of the partition is a simplex of mixtures qₖ, each with a reply pₖ. Answer Σ λₖqₖ by Σ λₖpₖ. The loss is then a
+mixture of the points (ℓ(pₖ, qₗ) + ℓ(pₗ, qₖ)) / 2, and as the target is convex, it is no further away than the furthest
+of them. That holds however poor the replies are, and where they vary smoothly it tightens with the square of the
+cell's size.
 """
 
 import numpy as np
@@ -11,8 +12,8 @@ from hannan.approach.replies import Effort, best_replies
 from hannan.approach.targets import Target
 from hannan.numerics.arrays import Floats, Integers
 
-_NUMBERS_A_BATCH = 1 << 20
-_MOST_A_BATCH = 1024
+_NUMBERS_PER_BATCH = 1 << 20
+_MOST_PER_BATCH = 1024
 _LONG_ENOUGH = 0.3  # of the longest edge's square; splitting only the worst edge could leave slivers that never shrink
 
 
@@ -23,7 +24,7 @@ class Partition:
         rows, columns, dimension = table.shape
         self._table, self._target = table, target
         self._pairs = np.array(np.triu_indices(columns))
-        self._batch = min(1 + _NUMBERS_A_BATCH // (columns * columns * rows * dimension), _MOST_A_BATCH)
+        self._batch = min(1 + _NUMBERS_PER_BATCH // (columns * columns * rows * dimension), _MOST_PER_BATCH)
         self._mixtures, self._replies = np.zeros((0, columns)), np.zeros((0, rows))
         self._middles: dict[int, int] = {}
         self._closed = 0.0

@@ -19,7 +19,7 @@ from hannan.numerics.vector import TIE
 from hannan.rules import Hedge, Learner
 
 
-class _OnFaces(Strategy):
+class _FacePotential(Strategy):
     """A potential of the violations v = normals @ z − offsets, whose length is their `q`-norm."""
 
     q: float
@@ -30,16 +30,16 @@ class _OnFaces(Strategy):
 
     def distance_at(self, length: float) -> float | None:
         violated = min(self._faces.offsets.size, self.target.dimension)
-        return length * violated ** (1 / 2 - 1 / self.q) if self._faces.square else None
+        return length * violated ** (1 / 2 - 1 / self.q) if self._faces.is_orthogonal else None
 
     def _violations(self, point: Floats) -> Floats:
         return self._faces.normals @ point - self._faces.offsets
 
 
-class Polynomial(_OnFaces):
+class Polynomial(_FacePotential):
     """Φ = ½ ‖v₊‖_q², where v is how far the average lies beyond each face of the target, and q ≥ 2.
 
-    With vₜ the same for round t's loss, ‖v₊‖_q ≤ √((q − 1) Σ ‖vₜ‖_q²) / T. A higher q minds the worst face more.
+    With vₜ the same for round t's loss, ‖v₊‖_q ≤ √((q − 1) Σ ‖vₜ‖_q²) / T. A higher q weighs the worst face more.
     """
 
     def __init__(self, q: float = 4.0) -> None:
@@ -51,7 +51,8 @@ class Polynomial(_OnFaces):
         beyond = np.maximum(self._violations(average), 0)
         norm = self._norm(beyond)
         self._gradient = norm * (beyond / (norm or 1.0)) ** (self.q - 1)
-        return self._gradient @ self._faces.normals * (norm > TIE * np.abs(average).max())  # type: ignore[no-any-return]
+        is_outside = norm > TIE * np.abs(average).max()
+        return self._gradient @ self._faces.normals if is_outside else np.zeros(average.size)
 
     def record(self, loss: Floats, average: Floats, rounds: int) -> None:
         step = self._violations(loss)
@@ -61,15 +62,15 @@ class Polynomial(_OnFaces):
     def potential(self, average: Floats) -> float:
         return self.potential_at(self._norm(np.maximum(self._violations(average), 0)))
 
-    def length(self, account: float, rounds: int) -> float:
-        return math.sqrt(account) / rounds
+    def length(self, growth: float, rounds: int) -> float:
+        return math.sqrt(growth) / rounds
 
     def _norm(self, sizes: Floats) -> float:
         top = sizes.max()  # taken out first, as the powers could overflow
-        return float(top and top * ((sizes / top) ** self.q).sum() ** (1 / self.q))
+        return float(top * ((sizes / top) ** self.q).sum() ** (1 / self.q)) if top else 0.0
 
 
-class Exponential(_OnFaces):
+class Exponential(_FacePotential):
     """Φ = ln Σ exp(η Vᵢ) / η, where Vᵢ sums how far the losses fell beyond face i. This is Hedge over the K faces.
 
     `potential` is what Φ / T smooths: the average's worst violation. It is at most Hedge's bound over T, which is
@@ -98,8 +99,8 @@ class Exponential(_OnFaces):
     def potential(self, average: Floats) -> float:
         return max(float(self._violations(average).max()), 0.0)
 
-    def length(self, account: float, rounds: int) -> float:
-        return account / rounds
+    def length(self, growth: float, rounds: int) -> float:
+        return growth / rounds
 
     def potential_at(self, length: float) -> float:
         return length
@@ -138,8 +139,8 @@ class Potential(Strategy):
             raise InputError(f"The potential must be finite, and zero or more, but at {average} it is {value}.")
         return value
 
-    def length(self, account: float, rounds: int) -> float:
-        return math.sqrt(2 * account / (rounds * self._smoothness))
+    def length(self, growth: float, rounds: int) -> float:
+        return math.sqrt(2 * growth / (rounds * self._smoothness))
 
     def potential_at(self, length: float) -> float:
         return self._smoothness * length * length / 2

@@ -1,4 +1,4 @@
-"""What a strategy for approaching is, and Blackwell's own."""
+"""The interface of an approachability strategy, and Blackwell's own."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,11 +11,11 @@ from hannan.numerics.vector import TIE
 
 
 class Strategy(ABC):
-    """Each round it names the normal of a halfspace round the target, and the game keeps the loss in that halfspace.
+    """Each round, a strategy gives the normal of a halfspace that contains the target, and we play to stay in it.
 
-    Its proof is a running account. `allowed` sums what the theorem lets a potential grow by. `excess` sums what it
-    may have grown by beyond that, because a loss fell outside its halfspace: only rounding, if the target is
-    approachable. Bounds count both, so they are proved for the run whether or not it is.
+    It also tracks the two sums in its proof. `allowed` is the growth of the potential that the theorem permits.
+    `excess` is any further growth, from losses that fell outside their halfspaces; if the target is approachable, that
+    is only rounding. Bounds count both sums, so they hold for the run either way.
     """
 
     allowed = excess = 0.0
@@ -25,7 +25,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def aim(self, average: Floats) -> Floats:
-        """The normal, from the average loss *before* this round. Zero leaves the play free."""
+        """This round's normal, from the average loss *before* it. With a zero normal, any play will do."""
 
     @abstractmethod
     def record(self, loss: Floats, average: Floats, rounds: int) -> None:
@@ -36,8 +36,8 @@ class Strategy(ABC):
         """The measure of the average's distance that the strategy drives down."""
 
     @abstractmethod
-    def length(self, account: float, rounds: int) -> float:
-        """The bound that an account of this size gives, in the units of the losses."""
+    def length(self, growth: float, rounds: int) -> float:
+        """The bound, in the units of the losses, that follows if the potential's growth sums to `growth`."""
 
     def potential_at(self, length: float) -> float:
         return length * length / 2
@@ -66,5 +66,5 @@ class Projection(Strategy):
     def potential(self, average: Floats) -> float:
         return self.potential_at(float(self.target.distance(average)))
 
-    def length(self, account: float, rounds: int) -> float:
-        return math.sqrt(account) / rounds
+    def length(self, growth: float, rounds: int) -> float:
+        return math.sqrt(growth) / rounds

@@ -15,7 +15,7 @@ from hannan.numerics.compiled import Box, Kernel, box
 from hannan.numerics.threads import Locked, locked
 from hannan.numerics.vector import TIE, dot, fill
 
-MOST_CELLS = 250_000
+MOST_PAIRS = 250_000
 LARGEST_ENTRY = 1e60
 
 
@@ -44,8 +44,8 @@ class TableGame(VectorGame, Locked):
             raise InputError(f"The losses need the axes (our action, their action, coordinate), not {table.shape}.")
         self.table = np.atleast_3d(table).copy()
         rows, columns, self.dimension = self.table.shape
-        if rows * columns > MOST_CELLS:
-            raise InputError(f"A game may have {MOST_CELLS:,} pairs of actions, and this has {rows} × {columns}.")
+        if rows * columns > MOST_PAIRS:
+            raise InputError(f"A game may have {MOST_PAIRS:,} pairs of actions, and this has {rows} × {columns}.")
         if np.abs(table).max() > LARGEST_ENTRY:
             raise InputError(f"Some losses are beyond ±{LARGEST_ENTRY:g}. Use larger units.")
         self.spread = 2 * float(np.linalg.norm(self.table - self.table.mean(0), axis=2).max())

@@ -11,11 +11,11 @@ from hannan.numerics.state import record
 from hannan.numerics.vector import exp
 
 _MEMORY = 0.999
-_DOUBT = 20.0  # outcomes that a part of the scale needs before it is half believed
+_PRIOR_COUNT = 20.0  # a bin or a knot is shrunk towards the raw forecast as if by this many outcomes
 _RIDGE = 3.0
-_CLIP = 0.02  # of the way from either end of the scale to the mean forecast
-_TRACE = 1e-30  # keeps a sum that only decays clear of subnormal numbers, which are slow
-_PLATT = record("slope", "shift", "rounds", "raws", "slopes", "both", "shifts")  # the last three: the curvature
+_CLIP = 0.02  # raw forecasts are kept this share of the way from 0 or 1 towards their mean
+_FLOOR = 1e-30  # keeps a sum that only decays clear of subnormal numbers, which are slow
+_PLATT = record("slope", "shift", "rounds", "raws", "slopes", "both", "shifts")  # the last three: the Hessian
 
 
 class Correction(Protocol):
@@ -27,10 +27,10 @@ class Correction(Protocol):
 
 
 class Platt(NamedTuple):
-    """A line on the scale of log odds, fitted to recent outcomes by online Newton steps.
+    """Platt scaling: a line on the scale of log odds, fitted to recent outcomes by online Newton steps.
 
-    A rare event says little in a round. So the line forgets as fast as it is informed, and a forecast is too extreme
-    to take literally only by comparison with the usual one.
+    A round near 0 or 1 carries little information, so the past is discounted in proportion to p(1 − p). For the same
+    reason, raw forecasts are clipped relative to their mean, and not at fixed limits.
     """
 
     fit: Any
@@ -46,8 +46,8 @@ class Platt(NamedTuple):
         fit, x = self.fit[0], _log_odds(self, raw)
         forecast = _logistic(fit.slope * x + fit.shift)
         error, kept = forecast - outcome, 1 - (1 - _MEMORY) * 4 * forecast * (1 - forecast)
-        fit.slopes = kept * fit.slopes + (error * x) ** 2 + _TRACE
-        fit.both = kept * fit.both + error * error * x + _TRACE
+        fit.slopes = kept * fit.slopes + (error * x) ** 2 + _FLOOR
+        fit.both = kept * fit.both + error * error * x + _FLOOR
         fit.shifts = kept * fit.shifts + error * error
         slopes, shifts = fit.slopes + _RIDGE, fit.shifts + _RIDGE
         step = error / (slopes * shifts - fit.both * fit.both)
@@ -57,7 +57,7 @@ class Platt(NamedTuple):
 
 
 class Bins(NamedTuple):
-    """How often the event has lately followed forecasts in the same tenth of the scale."""
+    """Histogram binning: the recent frequency of the event in each of ten equal bins of the raw forecast."""
 
     counts: Floats
     hits: Floats
@@ -68,18 +68,18 @@ class Bins(NamedTuple):
 
     def corrected(self, raw: float) -> float:
         k = bin_of(raw, self.counts.size)
-        return (self.hits[k] + _DOUBT * raw) / (self.counts[k] + _DOUBT)  # type: ignore[no-any-return]
+        return (self.hits[k] + _PRIOR_COUNT * raw) / (self.counts[k] + _PRIOR_COUNT)  # type: ignore[no-any-return]
 
     def refit(self, raw: float, outcome: float) -> None:
         counts, hits = self.counts, self.hits
         for k in range(counts.size):
-            counts[k], hits[k] = _MEMORY * counts[k] + _TRACE, _MEMORY * hits[k] + _TRACE
+            counts[k], hits[k] = _MEMORY * counts[k] + _FLOOR, _MEMORY * hits[k] + _FLOOR
         counts[bin_of(raw, counts.size)] += 1
         hits[bin_of(raw, counts.size)] += outcome
 
 
 class Curve(NamedTuple):
-    """The mean error near each of many knots, joined by straight lines. It forgets nothing, so learns any shape."""
+    """A piecewise linear correction: the mean error near each of 21 knots, over the whole history."""
 
     counts: Floats
     errors: Floats
@@ -91,7 +91,10 @@ class Curve(NamedTuple):
     def corrected(self, raw: float) -> float:
         k = bin_of(raw, self.counts.size - 1)
         along = raw * (self.counts.size - 1) - k
-        left, right = self.errors[k] / (self.counts[k] + _DOUBT), self.errors[k + 1] / (self.counts[k + 1] + _DOUBT)
+        left, right = (
+            self.errors[k] / (self.counts[k] + _PRIOR_COUNT),
+            self.errors[k + 1] / (self.counts[k + 1] + _PRIOR_COUNT),
+        )
         return min(max(raw + left + along * (right - left), 0.0), 1.0)
 
     def refit(self, raw: float, outcome: float) -> None:

@@ -1,4 +1,4 @@
-"""The randomised forecaster. No deterministic one is calibrated: an opponent can always do what it finds unlikely."""
+"""The randomised forecaster. A deterministic one cannot be calibrated against an opponent who knows its forecast."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +17,28 @@ from hannan.rules import Rule, parse_rule
 
 
 class Forecaster(Locked):
-    """Forecasts a distribution over `outcomes`, and is calibrated against any opponent who cannot see the current draw.
+    """Forecasts a distribution, and is calibrated against any opponent who cannot see the current draw.
 
-    It needs no information at all, and learns by the swap reduction of `rule`. With `on_top`, each round takes a given
-    forecast instead, and departs from it only where such forecasts have proved miscalibrated.
+    Parameters
+    ----------
+    outcomes
+        How many there are, from 2 to 10.
+    seed
+        For the draws. By default, a new one.
+    rule
+        The rule whose swap reduction chooses among a grid of forecasts. It needs no information but the outcomes.
+    on_top
+        Take a forecast from the caller each round instead, and change it only where such forecasts have proved
+        miscalibrated.
+
+    Examples
+    --------
+    >>> forecaster = Forecaster(seed=0)
+    >>> for _ in range(1000):
+    ...     forecasts, weights = forecaster.mixture()
+    ...     forecaster.update((weights @ forecasts).argmin())  # whatever it finds least likely
+    >>> forecaster.error < 0.3
+    True
     """
 
     def __init__(
@@ -38,7 +56,7 @@ class Forecaster(Locked):
 
     def _bind(self) -> None:
         boxed, row = box(self._mixer), np.zeros(0)
-        self._compiled = boxed, _mix.bind(boxed, row), _hear.bind(boxed, 0, row)
+        self._compiled = boxed, _mix.bind(boxed, row), _learn.bind(boxed, 0, row)
 
     @property
     def outcomes(self) -> int:
@@ -77,8 +95,8 @@ class Forecaster(Locked):
             happened = np.eye(1, self.outcomes, int(outcome))[0]
         else:
             happened = checked_distributions([outcome], self.outcomes, "outcome")[0]
-        (forecasts, weights), (boxed, _, hear) = self._mixture, self._compiled
-        hear(boxed, drawn := pick(weights, self._draw), happened)
+        (forecasts, weights), (boxed, _, learn) = self._mixture, self._compiled
+        learn(boxed, drawn := pick(weights, self._draw), happened)
         self._misses[0, drawn] += happened - forecasts[drawn]
         self._misses[1] += weights[:, None] * (happened - forecasts)
         self.rounds, self._mixture, self._draw = self.rounds + 1, None, self._random.random()
@@ -88,7 +106,7 @@ class Forecaster(Locked):
     @property
     @locked
     def error(self) -> float:
-        """C₁ of the forecasts drawn: their mean ℓ₁ distance from the frequencies that followed, cell by cell."""
+        """C₁ of the forecasts drawn: their mean ℓ₁ distance from the frequencies that followed, point by point."""
         return float(np.abs(self._misses[0]).sum()) / max(self.rounds, 1)
 
     @property
@@ -110,6 +128,6 @@ def _mix(boxed: Box[Mixer], given: Floats) -> int:
 
 
 @Kernel
-def _hear(boxed: Box[Mixer], drawn: int, outcome: Floats) -> None:
+def _learn(boxed: Box[Mixer], drawn: int, outcome: Floats) -> None:
     check_index(drawn, len(boxed.content.points))
-    boxed.content.hear_outcome(drawn, outcome)
+    boxed.content.learn_outcome(drawn, outcome)

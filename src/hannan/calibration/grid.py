@@ -1,4 +1,4 @@
-"""Grids of distributions, each of which holds the one before it, and what a forecaster on one must do."""
+"""Nested grids of distributions, and the interface of a forecaster that draws from one."""
 
 import math
 from itertools import combinations_with_replacement
@@ -33,7 +33,7 @@ class Mixer(Protocol):
         """Write `weights`. Returns the point that stands for the `given` forecast itself, or −1."""
 
     @method
-    def hear_outcome(self, drawn: int, outcome: Floats) -> None:
+    def learn_outcome(self, drawn: int, outcome: Floats) -> None:
         """Learn the outcome, as a distribution, that followed the point `drawn`."""
 
 

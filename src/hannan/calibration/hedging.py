@@ -20,12 +20,12 @@ _FIRST_POINTS = 200
 
 
 class Hedging(NamedTuple):
-    """Issues the given forecast, unless the outcomes in its cell of the grid have strayed by more than chance.
+    """Issues the given forecast, unless the outcomes at its nearest grid point are off by more than chance.
 
     This is internal regret matching between neighbouring points. The regret for issuing a point in place of its
     neighbour, less an allowance for noise, is a flow. Any distribution that balances the flows keeps the summed squares
-    of those regrets at O(T); we take one that the given forecast's cell flows into. So on K points 1/m apart, the
-    expected C₁ over the cells is O(1/m + √(K/T)) against any opponent who cannot see the current draw.
+    of those regrets at O(T); we take one that the given forecast's point flows into. So on K points 1/m apart, the
+    expected C₁ over the points is O(1/m + √(K/T)) against any opponent who cannot see the current draw.
 
     After Foster (1999), "A proof of calibration via Blackwell's approachability theorem", Games and Economic
     Behavior 29.
@@ -36,7 +36,7 @@ class Hedging(NamedTuple):
     points: Floats
     neighbours: Integers  # [k, a, b] is the point with a step more on outcome a and a step less on b, or −1
     counts: Floats
-    surplus: Floats  # [k, a] is how many times more outcome a followed point k than it foretold
+    surplus: Floats  # [k, a] is how many times more outcome a followed point k than it predicted
     weights: Floats
     flows: Floats  # scratch
     reached: Floats  # scratch
@@ -44,7 +44,7 @@ class Hedging(NamedTuple):
 
     @staticmethod
     def start(outcomes: int, steps: int = 0) -> "Hedging":
-        if outcomes == 2:  # cells lie within the bins that are scored: an opponent could split one that straddled two
+        if outcomes == 2:  # each point's interval lies within one scored bin, or an opponent could exploit the edge
             steps = steps or 2 * BINS
             lattice = np.rint(grid(2, steps - 1) * (steps - 1)) + 0.5
         else:
@@ -63,13 +63,13 @@ class Hedging(NamedTuple):
         return Hedging.start(self.points.shape[1], 2 * self.steps)
 
     @method
-    def cell_of(self, forecast: Floats) -> int:
+    def nearest_point(self, forecast: Floats) -> int:
         if forecast.size == 2:
             return self.steps - 1 - bin_of(forecast[1], self.steps)
         return nearest(self.points, forecast)
 
     def mix_points(self, given: Floats) -> int:
-        own = self.cell_of(given)
+        own = self.nearest_point(given)
         if _trace_flows(self, own) == 1:
             fill(self.weights, 0.0)
             self.weights[own] = 1.0
@@ -80,7 +80,7 @@ class Hedging(NamedTuple):
             stationary(self.flows, self.reached, self.weights)
         return own
 
-    def hear_outcome(self, drawn: int, outcome: Floats) -> None:
+    def learn_outcome(self, drawn: int, outcome: Floats) -> None:
         self.counts[drawn] += 1
         for a in range(outcome.size):
             self.surplus[drawn, a] += outcome[a] - self.points[drawn, a]

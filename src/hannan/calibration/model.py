@@ -1,4 +1,4 @@
-"""A recalibrator, with a hedge on top if one is wanted, and the scores that it keeps."""
+"""The compiled model behind `Calibrator`: a recalibrator, an optional hedge on top, and running scores."""
 
 from typing import Any, NamedTuple, TypedDict
 
@@ -16,7 +16,7 @@ from hannan.online.driver import CHANCE, FOREVER, ISSUED
 from hannan.online.trace import BinnedTrace
 from hannan.rules import Bound
 
-_OWN = 2  # where the recalibrator's part of a ticket starts
+_RECALIBRATOR = 2  # where the recalibrator's part of a ticket starts
 
 
 class SavedSettings(TypedDict):
@@ -32,7 +32,7 @@ class Unhedged(NamedTuple):
         return forecast, self.chance
 
     @method
-    def follow_up(self, issued: float, outcome: float) -> None:
+    def learn_issued(self, issued: float, outcome: float) -> None:
         pass
 
 
@@ -46,15 +46,15 @@ class Hedged(NamedTuple):
         drawn = pick(self.hedging.weights, draw)
         return forecast if drawn == own else self.hedging.points[drawn, 1], self.hedging.weights[drawn]
 
-    def follow_up(self, issued: float, outcome: float) -> None:
+    def learn_issued(self, issued: float, outcome: float) -> None:
         self.pair[0], self.pair[1] = 1 - issued, issued
-        drawn = self.hedging.cell_of(self.pair)
+        drawn = self.hedging.nearest_point(self.pair)
         self.pair[0], self.pair[1] = 1 - outcome, outcome
-        self.hedging.hear_outcome(drawn, self.pair)
+        self.hedging.learn_outcome(drawn, self.pair)
 
 
 class CalibratorModel(NamedTuple):
-    """A driver's model. It is given a raw probability; NaN gets no forecast, and teaches nothing."""
+    """A `ScalarModel` whose input is a raw probability. NaN gets no forecast, and teaches nothing."""
 
     recalibrator: Recalibrator
     hedge: Hedged | Unhedged
@@ -89,20 +89,20 @@ class CalibratorModel(NamedTuple):
         if np.isnan(given):
             ticket[ISSUED] = ticket[CHANCE] = np.nan
         else:
-            forecast = self.recalibrator.recalibrate(given, ticket[_OWN:])
+            forecast = self.recalibrator.recalibrate(given, ticket[_RECALIBRATOR:])
             ticket[ISSUED], ticket[CHANCE] = self.hedge.publish(forecast, draw)
 
     def close_ticket(self, ticket: Floats, outcome: float) -> None:
-        issued, raw = ticket[ISSUED], ticket[_OWN + RAW]
+        issued, raw = ticket[ISSUED], ticket[_RECALIBRATOR + RAW]
         if np.isnan(issued):
             return
-        self.recalibrator.take_outcome(ticket[_OWN:], outcome)
+        self.recalibrator.take_outcome(ticket[_RECALIBRATOR:], outcome)
         if not np.isnan(outcome):
-            self.hedge.follow_up(issued, outcome)
+            self.hedge.learn_issued(issued, outcome)
             self.trace.add(_count(self.sums, issued, outcome), _count(self.raw_sums, raw, outcome), issued - raw)
 
     def bound(self) -> Bound:
-        """On the total Brier loss less the raw forecasts'."""
+        """The bound on the total Brier loss less the raw forecasts'."""
         if isinstance(self.hedge, Hedged):
             return Bound(None, "hedging gives up the bound on Brier loss, for calibration against any opponent")
         return Bound(np.array([self.recalibrator.bound()]))

@@ -1,4 +1,4 @@
-"""The default: corrections to a probability, merged so that they cannot do much harm."""
+"""The default calibrator: three corrections and the raw probability, merged by the aggregating algorithm."""
 
 import math
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ ALLOWANCE = -math.log(_PRIOR[0]) / 2
 
 TICKET = ("raw", "platt", "bins", "curve", "merged", "most_open")
 RAW, MERGED, MOST_OPEN = 0, _EXPERTS, _EXPERTS + 1
-_GUARD = record("open", "crowd", "exposed", "settled_crowd")
+_GUARD = record("open", "most_open", "worst_total", "most_open_settled")
 
 
 class Recalibrator(NamedTuple):
@@ -40,7 +40,7 @@ class Recalibrator(NamedTuple):
     rule: Rule
     merger: Merger
     loss: Square
-    guard: Any  # `exposed` is the excess so far, with the open forecasts at their worst
+    guard: Any  # `worst_total` is the excess loss so far, with each open forecast at its worst outcome
     weights: Floats  # scratch
     losses: Floats  # scratch
     awake: Floats
@@ -61,26 +61,26 @@ class Recalibrator(NamedTuple):
         merged = self.merger.merge(self.loss, self.weights, ticket[:_EXPERTS], raw)
         guard = self.guard[0]
         guard.open += 1
-        guard.crowd = max(guard.crowd, guard.open)
-        room = max(ALLOWANCE * guard.crowd - guard.exposed, 0.0)
+        guard.most_open = max(guard.most_open, guard.open)
+        room = max(ALLOWANCE * guard.most_open - guard.worst_total, 0.0)
         if _worst_excess(merged, raw) > room:
             merged = min(max(merged, 1 - math.sqrt((1 - raw) ** 2 + room)), math.sqrt(raw * raw + room))
-        guard.exposed += _worst_excess(merged, raw)
-        ticket[MERGED], ticket[MOST_OPEN] = merged, guard.crowd
+        guard.worst_total += _worst_excess(merged, raw)
+        ticket[MERGED], ticket[MOST_OPEN] = merged, guard.most_open
         return merged
 
     @method
     def take_outcome(self, ticket: Floats, outcome: float) -> None:
         guard, raw, merged = self.guard[0], ticket[RAW], ticket[MERGED]
         guard.open -= 1
-        guard.exposed -= _worst_excess(merged, raw)
+        guard.worst_total -= _worst_excess(merged, raw)
         if np.isnan(outcome):
             return
         for i in range(_EXPERTS):
             self.losses[i] = (ticket[i] - outcome) ** 2
         incurred = (merged - outcome) ** 2
-        guard.exposed += incurred - self.losses[RAW]
-        guard.settled_crowd = max(guard.settled_crowd, ticket[MOST_OPEN])
+        guard.worst_total += incurred - self.losses[RAW]
+        guard.most_open_settled = max(guard.most_open_settled, ticket[MOST_OPEN])
         self.rule.learn(0, self.awake, self.weights, self.losses, incurred)
         self.platt.refit(raw, outcome)
         self.bins.refit(raw, outcome)
@@ -88,7 +88,7 @@ class Recalibrator(NamedTuple):
 
     def bound(self) -> float:
         """The most by which the total Brier loss so far can exceed the raw forecasts'."""
-        return ALLOWANCE * max(float(self.guard[0]["settled_crowd"]), 1.0)
+        return ALLOWANCE * max(float(self.guard[0]["most_open_settled"]), 1.0)
 
 
 @inline

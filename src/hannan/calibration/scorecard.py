@@ -21,7 +21,7 @@ class Scorecard:
         self.brier, self.raw_brier = self.calibrated.brier, self.raw.brier
         self.calibration_error, self.raw_calibration_error = self.calibrated.error, self.raw.error
         self.excess, self.bound = float(model.sums[3].sum() - model.raw_sums[3].sum()), model.bound()
-        self.hedged, self.course = isinstance(model.hedge, Hedged), model.trace.columns()
+        self.hedged, self.trace = isinstance(model.hedge, Hedged), model.trace.columns()
 
     def to_dict(self) -> dict[str, Any]:
         names = "rows scored brier raw_brier calibration_error raw_calibration_error excess hedged"
@@ -44,7 +44,19 @@ def recalibrate(
 ) -> Floats:
     """What a `Calibrator` would issue for each probability in turn, knowing only the outcomes before it.
 
-    `block` forecasts are made at once, and their outcomes come `delay` blocks late.
+    Parameters
+    ----------
+    forecasts, outcomes
+        The raw probabilities, and for each a 1, a 0, or NaN if it is unknown.
+    hedge, seed
+        As for `hannan.Calibrator`.
+    block, delay
+        How many forecasts are made at once, and how many blocks late their outcomes come.
+
+    Examples
+    --------
+    >>> recalibrate([0.9] * 200, [1, 0] * 100)[[0, -1]].round(1).tolist()
+    [0.9, 0.5]
     """
     driver = OnlineDriver(CalibratorModel.start(hedge), seed)
     return driver.play(*checked_stream(forecasts, outcomes), Timing.parse(block, delay))[ISSUED]  # type: ignore[no-any-return]

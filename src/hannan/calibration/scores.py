@@ -98,11 +98,13 @@ def checked_stream(forecasts: ArrayLike, outcomes: ArrayLike) -> tuple[Floats, F
     stated, happened = _numbers(forecasts, "forecast"), _numbers(outcomes, "outcome")
     if stated.ndim != 1 or stated.shape != happened.shape or not stated.size:
         raise InputError(f"Give one outcome for each probability; the shapes are {stated.shape} and {happened.shape}.")
-    if (wild := (stated < 0) | (stated > 1)).any():
-        raise InputError(f"Forecast {wild.argmax()} is {stated[wild.argmax()]:g}, but a probability runs from 0 to 1.")
-    if (wild := (happened != 0) & (happened != 1) & ~np.isnan(happened)).any():
+    if (invalid := (stated < 0) | (stated > 1)).any():
         raise InputError(
-            f"Outcome {wild.argmax()} is {happened[wild.argmax()]:g}, but must be 0 or 1, or NaN if unknown."
+            f"Forecast {invalid.argmax()} is {stated[invalid.argmax()]:g}, but a probability runs from 0 to 1."
+        )
+    if (invalid := (happened != 0) & (happened != 1) & ~np.isnan(happened)).any():
+        raise InputError(
+            f"Outcome {invalid.argmax()} is {happened[invalid.argmax()]:g}, but must be 0 or 1, or NaN if unknown."
         )
     return stated, happened
 
@@ -115,7 +117,7 @@ def checked_distributions(rows: Any, outcomes: int, what: str) -> Floats:
     if shares.shape[1:] != (outcomes,) or not (
         shares.size and shares.min() >= 0 and abs(shares.sum(1) - 1).max() < 1e-6
     ):
-        number = f"a whole number from 0 to {outcomes - 1}, or " * (what == "outcome")
+        number = f"a whole number from 0 to {outcomes - 1}, or " if what == "outcome" else ""
         raise InputError(f"Each {what} must be {number}{outcomes} probabilities that add up to 1.")
     return shares
 

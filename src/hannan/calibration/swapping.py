@@ -45,7 +45,7 @@ class Swapping(NamedTuple):
         normalise(self.weights, self.awake)
         return -1
 
-    def hear_outcome(self, drawn: int, outcome: Floats) -> None:
+    def learn_outcome(self, drawn: int, outcome: Floats) -> None:
         for k in range(self.losses.size):
             point = self.points[k]
             self.losses[k] = (dot(point, point) + 1) / 2 - dot(point, outcome)

@@ -25,7 +25,8 @@ class ProgressLine:
         with self._lock:
             self._done += share
             if self._done > 0.999:
-                print("\r\x1b[K" * self._drawn, end="", file=sys.stderr, flush=True)
+                if self._drawn:
+                    print("\r\x1b[K", end="", file=sys.stderr, flush=True)
                 self._done, self._drawn = 0.0, False
             elif time.monotonic() > self._due:
                 self._drawn = sys.stderr.isatty()

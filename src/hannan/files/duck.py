@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FieldType = Literal["number", "integer", "time", "text"]
 
 _FEW_ROWS = 100_000  # up to here, a string for each row costs less than a dictionary built in DuckDB
-_CELLS_A_FETCH = 4_000_000  # DuckDB holds a second copy of what it is handing over
+_CELLS_PER_FETCH = 4_000_000  # DuckDB holds a second copy of what it is handing over
 _FILLED = {
     "number": "coalesce({}, 'nan'::DOUBLE)",
     "integer": "{}",
@@ -54,7 +54,7 @@ def exactly(path: Path) -> str:
 
 def time_format(stamps: Stamps) -> str:
     clock = _CLOCKS[stamps.unit]
-    return literal("%Y-%m-%d" + (clock and stamps.separator + clock))
+    return literal(f"%Y-%m-%d{stamps.separator}{clock}" if clock else "%Y-%m-%d")
 
 
 def reason(error: Exception) -> str:
@@ -63,20 +63,26 @@ def reason(error: Exception) -> str:
 
 def fetch(connection: DuckDBPyConnection, source: str, fields: list[tuple[str, FieldType]], rows: int) -> list[Any]:
     """Evaluate expressions over about this many rows in one pass. Text comes back as `Text`, the rest as arrays."""
-    select = ", ".join(f"{_FILLED[kind].format(sql)} AS f{i}" for i, (sql, kind) in enumerate(fields))
+    select = ", ".join(f"{_FILLED[field_type].format(sql)} AS f{i}" for i, (sql, field_type) in enumerate(fields))
     query = f"SELECT {select} FROM {source}"
-    kinds = [kind for _, kind in fields]
+    field_types = [field_type for _, field_type in fields]
     if rows <= _FEW_ROWS:
         arrays = _arrays(connection, query)
-        columns = [Text.of(a.tolist()) if kind == "text" else a for a, kind in zip(arrays, kinds, strict=True)]
+        columns = [
+            Text.of(a.tolist()) if field_type == "text" else a
+            for a, field_type in zip(arrays, field_types, strict=True)
+        ]
     else:
         connection.execute(f"CREATE OR REPLACE TEMP TABLE staged AS {query}")
-        plain = (f"f{i}" for i, kind in enumerate(kinds) if kind != "text")
+        plain = (f"f{i}" for i, field_type in enumerate(field_types) if field_type != "text")
         arrays = []
-        while batch := ", ".join(islice(plain, _CELLS_A_FETCH // rows + 1)):
+        while batch := ", ".join(islice(plain, _CELLS_PER_FETCH // rows + 1)):
             arrays += _arrays(connection, f"SELECT {batch} FROM staged")
-        columns = [_encode(connection, f"f{i}") if kind == "text" else arrays.pop(0) for i, kind in enumerate(kinds)]
-    return [c.view("M8[us]") if kind == "time" else c for c, kind in zip(columns, kinds, strict=True)]  # type: ignore[union-attr]
+        columns = [
+            _encode(connection, f"f{i}") if field_type == "text" else arrays.pop(0)
+            for i, field_type in enumerate(field_types)
+        ]
+    return [c.view("M8[us]") if field_type == "time" else c for c, field_type in zip(columns, field_types, strict=True)]  # type: ignore[union-attr]
 
 
 def _encode(connection: DuckDBPyConnection, field: str) -> Text:

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 
 def is_filled(cell: str) -> bool:
-    """Whether a cell keeps its row from being blank. A row of dashes is a rule."""
+    """Whether a cell keeps its row from being blank. A row of dashes counts as blank."""
     return bool(cell.strip().strip("-–—"))
 
 
@@ -75,10 +75,12 @@ def find_header(head: list[Row], source: str, labelled: bool = False) -> int:
     start = -position
     if not words_found and valued and any(map(holds_value, head[start].cells)):
         corner = head[start].cells[0]
-        mend = f" If these are the names, empty the cell {corner.strip()!r}." * (labelled and is_filled(corner))
+        remedy = ""
+        if labelled and is_filled(corner):
+            remedy = f" If these are the names, empty the cell {corner.strip()!r}."
         raise InputError(
             f"{source}, row {head[start].number} holds data ({_excerpt(head[start])}) where the column names "
-            f"should be. Add a row of names above it.{mend}"
+            f"should be. Add a row of names above it.{remedy}"
         )
     return start
 
@@ -144,7 +146,7 @@ def is_note(cells: list[str], width: int) -> bool:
 
 
 def _continues(body: list[Row]) -> bool:
-    """A last row that starts with the key of the row before it was cut short, and is no footnote."""
+    """Whether the last row starts with the previous row's key, and so is truncated data and not a footnote."""
     return len(body) > 1 and body[-1].cells[0] == body[-2].cells[0] != "" and any(map(is_value, body[-2].cells))
 
 
@@ -154,17 +156,17 @@ def _check_lengths(header: Row, body: list[Row], source: str) -> None:
     lengths = {named, len(header.cells), max(named, len(body[0].cells))}
     for row in body:
         if len(row.cells) not in lengths or "".join(row.cells[len(header.cells) :]).strip():
-            mend = (
+            remedy = (
                 "Add the missing cells, even if they are empty, or remove the row."
                 if len(row.cells) < named
                 else "Remove the extra separator, or put quotes around the cell that holds it."
             )
-            count = f"{len(row.cells)} cell{'s' * (len(row.cells) > 1)}"
+            count = "1 cell" if len(row.cells) == 1 else f"{len(row.cells)} cells"
             raise InputError(
                 f"{source}, row {row.number} ({_excerpt(row)}) has {count}, "
-                f"but the header in row {header.number} has {named}. {mend}"
+                f"but the header in row {header.number} has {named}. {remedy}"
             )
 
 
 def _excerpt(row: Row) -> str:
-    return ", ".join(repr(cell.strip()[:40]) for cell in row.cells[:3]) + ", …" * (len(row.cells) > 3)
+    return ", ".join(repr(cell.strip()[:40]) for cell in row.cells[:3]) + (", …" if len(row.cells) > 3 else "")

@@ -9,6 +9,6 @@ WORKBOOK_BYTES = 1_000_000_000  # unpacked
 SHEET_CELLS = 100_000_000
 
 
-def check_limit(source: str, count: int, limit: int, what: str, mend: str = "Split it into smaller files.") -> None:
+def check_limit(source: str, count: int, limit: int, what: str, remedy: str = "Split it into smaller files.") -> None:
     if count > limit:
-        raise InputError(f"{source} has more than {limit:,} {what}, which is the limit. {mend}")
+        raise InputError(f"{source} has more than {limit:,} {what}, which is the limit. {remedy}")

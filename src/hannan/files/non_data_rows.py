@@ -1,4 +1,4 @@
-"""Refuse rows that stand among the data but are none: totals, units and repeated headers."""
+"""Refuse rows that are among the data but are not data: totals, units and repeated headers."""
 
 import re
 
@@ -45,17 +45,17 @@ def _refuse_header(table: Table, row: int) -> None:
 
 
 def _refuse_labelled_total(table: Table, name: str, rows: NDArray[np.intp]) -> None:
-    """A series may well be called "Total", and a remark may say "mean". Their rows have a time, as others do."""
+    """Refuse a row labelled as a total, unless it has a time: a real series may be called "Total"."""
     dated = [i for i, other in enumerate(table.columns) if table.looks_dated(other)]
     position = list(table.columns).index(name)
     for row in (int(rows[0]), int(rows[-1])):
         cells = cells_of(table, row)
         if dated:
-            stray = not any(is_value(cells[i]) for i in dated)
+            is_total = not any(is_value(cells[i]) for i in dated)
         else:
             ends_table = rows[0] == len(table) - 1 and position == 0 and "" in cells
-            stray = ends_table or table.looks_numeric(name)
-        if stray:
+            is_total = ends_table or table.looks_numeric(name)
+        if is_total:
             raise InputError(f"{table.where(row, name)}: {cells[position].strip()!r} marks a row of totals. Remove it.")
 
 

@@ -42,7 +42,7 @@ def check_writable(path: Path) -> None:
 
 
 def check_page_path(path: Path) -> None:
-    """A page replaces only another page, since a table that was read as a data frame is not known to be an input."""
+    """Let a report replace only a web page, since the file behind an input data frame is not known to us."""
     check_writable(path)
     if not is_named_as_page(path) and not b"<!doctype html".startswith(_opening_bytes(path).lstrip()[:14].lower()):
         raise InputError(f"{path} is not a web page, and the report would overwrite it: end its name with .html.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 import re
+from functools import partial
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +41,7 @@ def read_parquet(path: Path, source: str) -> Table:
         raise InputError(f"{source} cannot be read as Parquet: {duck.reason(error)}. Export it again.") from None
     if PANDAS_INDEX in columns:
         columns = {"": columns.pop(PANDAS_INDEX), **columns}
-    return Table(columns, source, (1).__add__)
+    return Table(columns, source, partial(add, 1))
 
 
 def _read_columns(connection: DuckDBPyConnection, path: Path, source: str) -> dict[str, Column]:

@@ -42,9 +42,14 @@ def _read_sheets(path: Path, source: str) -> dict[str, list[list[Any]]]:
 
     has_merges = path.suffix.lower() != ".ods"  # calamine cannot list them there
 
+    def value_of(cell: Any) -> Any:
+        if isinstance(cell, calamine.CellError):
+            return cell.value
+        return None if cell == "" else cell
+
     def cells(sheet: calamine.CalamineSheet) -> list[list[Any]]:
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        grid = [[c.value if isinstance(c, calamine.CellError) else None if c == "" else c for c in row] for row in rows]
+        grid = [list(map(value_of, row)) for row in rows]
         for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
             for row in grid[top + 1 : bottom + 1]:  # a key merged down its rows, as pandas writes one
                 row[left : left + 1] = grid[top][left : left + 1]
@@ -81,8 +86,8 @@ def _check_archive(path: Path, source: str) -> None:
             letters = max(set(re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*>', xml)), key=lambda c: (len(c), c), default=b"")
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
             height = max(map(int, re.findall(rb'<row r="(\d+)"[^>]*>(?:<c [^>]*/>)*<c [^>/]*>', xml)), default=0)
-            mend = "Delete stray cells far from the table, or save it as CSV."
-            limits.check_limit(source, width * height, limits.SHEET_CELLS, "cells on a sheet", mend)
+            remedy = "Delete stray cells far from the table, or save it as CSV."
+            limits.check_limit(source, width * height, limits.SHEET_CELLS, "cells on a sheet", remedy)
             for formula in _UNCALCULATED.finditer(xml):
                 cell = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]
                 if b't="str"' not in cell and (place := re.search(rb'r="(\w+)"', cell)):  # "str" is a result of ""

@@ -8,8 +8,8 @@ from hannan.losses import Loss, Square, costs, slopes
 from hannan.numerics.arrays import Floats, Integers
 from hannan.numerics.simplex import minimise_on_simplex
 
-_CELLS_A_CHUNK = 200_000
-_SAMPLE_CELLS = 1_000_000
+_VALUES_PER_CHUNK = 200_000
+_SAMPLE_VALUES = 1_000_000
 _MOST_STEPS = 200
 _PRECISION = 1e-6
 
@@ -22,7 +22,7 @@ def best_mix(loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, le
     """
 
     def chunks(rows: Integers) -> Iterator[tuple[Floats, Floats, Floats]]:
-        for part in np.array_split(rows, min(rows.size // 500, rows.size * experts.shape[1] // _CELLS_A_CHUNK) + 1):
+        for part in np.array_split(rows, min(rows.size // 500, rows.size * experts.shape[1] // _VALUES_PER_CHUNK) + 1):
             chunk = experts.take(part, 0)
             np.copyto(chunk, stand_in[part, None], where=np.isnan(chunk))
             chunk -= outcomes[part, None]
@@ -33,7 +33,7 @@ def best_mix(loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, le
         weights = minimise_on_simplex(gram)
         return max(float(weights @ gram @ weights), 0.0)
 
-    stride = max(1, rows.size // max(_SAMPLE_CELLS // experts.shape[1], 50 * experts.shape[1]))
+    stride = max(1, rows.size // max(_SAMPLE_VALUES // experts.shape[1], 50 * experts.shape[1]))
     sample = list(chunks(rows[::stride]))
     weights = best = np.full(experts.shape[1], 1 / experts.shape[1])
     least, stalled = np.inf, 0

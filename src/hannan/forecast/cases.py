@@ -33,12 +33,12 @@ def blocks(cases: Codes, rows: Integers, order: Floats | Codes) -> Iterator[Inte
 
 def make_coherent(setup: Setup, panel: Panel, forecast: Floats, weights: Floats) -> Floats:
     """Quantiles that never cross, and probabilities that add up to one. Neither step can raise a case's loss."""
-    if setup.kind == "points":
+    if setup.forecast_type == "points":
         return forecast
     coherent = forecast.copy()
-    order = row_levels(panel) if setup.kind == "quantiles" else panel.level.codes
+    order = row_levels(panel) if setup.forecast_type == "quantiles" else panel.level.codes
     for rows in blocks(case_codes(panel), np.flatnonzero(~np.isnan(forecast)), order):
-        if setup.kind == "quantiles":
+        if setup.forecast_type == "quantiles":
             coherent[rows] = np.sort(forecast[rows])
         elif isinstance(setup.loss, ClassLog):
             coherent[rows] = forecast[rows] / forecast[rows].sum(1, keepdims=True)

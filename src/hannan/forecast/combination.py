@@ -27,7 +27,7 @@ class Combination(Locked):
         self._weights_now: Floats | None = None
 
     def _copied(self, state: dict[str, Any]) -> dict[str, Any]:
-        """Once it is concluded nothing changes, so a large table need not be copied."""
+        """Learn the last outcomes first. Nothing changes after that, so a large table need not be copied."""
         if "_pass" in state:
             state["_weights_now"] = self._concluded[2]
         return state
@@ -52,12 +52,12 @@ class Combination(Locked):
 
     @cached_property
     def horizon(self) -> Codes:
-        """Each row's place among the times forecast with it, from 0."""
+        """Each row's index among the times forecast with it, from 0."""
         return self._pass[1].schedule.horizon
 
     @cached_property
     def weights(self) -> Floats:
-        """Keeping these doubles the time and the memory, so they take a second pass unless asked for at the start."""
+        """Each row's weights. Keeping them doubles the time and the memory, so by default they take a second pass."""
         if len(self.issued.weights):
             return self.issued.weights
         return Engine(self.setup).run(self.panel, keep_weights=True).issued.weights

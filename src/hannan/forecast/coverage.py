@@ -23,7 +23,7 @@ class IntervalScores(NamedTuple):
 
 
 def quantile_scores(scores: Scores) -> QuantileScores:
-    """For levels that are symmetric round a median, the weighted interval score is twice the mean pinball loss."""
+    """For levels that are symmetric around a median, the weighted interval score is twice the mean pinball loss."""
     panel, cases = scores.panel, case_codes(scores.panel)
     rows = {float(label): scores.scored & (panel.level.codes == k) for k, label in enumerate(panel.level.labels)}
     below = {str(level): _mean(panel.outcomes[rows[level]] <= scores.forecast[rows[level]]) for level in sorted(rows)}

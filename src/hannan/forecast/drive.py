@@ -21,7 +21,7 @@ from hannan.numerics.state import is_scratch, map_fields, named_arrays
 Progress = Callable[[float], None]  # called with each share of the work as it is done
 _sharing_cores = ContextVar("sharing_cores", default=False)
 _SMALL_BYTES = 200_000
-_CELLS_A_CALL = 5_000_000  # compiled code cannot be interrupted, so it returns this often
+_VALUES_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so it returns this often
 
 
 class Batch(NamedTuple):
@@ -37,10 +37,10 @@ class Batch(NamedTuple):
     weights: Floats  # without rows, unless they are wanted
 
 
-def workers(cells: int) -> int:
-    """How many threads a table of this many cells is worth."""
+def workers(values: int) -> int:
+    """How many threads a table of this many values is worth."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return 1 if _sharing_cores.get() else max(1, min(cores, cells // 200_000))
+    return 1 if _sharing_cores.get() else max(1, min(cores, values // 200_000))
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def drive(
     model: Model, batch: Batch, steps: Codes, tasks: Integers | None = None, progress: Progress | None = None
 ) -> None:
     take_steps = _take_steps.bind(model, batch, steps)
-    stride = _CELLS_A_CALL // (batch.experts.shape[1] + 10)
+    stride = _VALUES_PER_CALL // (batch.experts.shape[1] + 10)
     abandoned = Event()
 
     def run(own: Model, task: tuple[int, int]) -> None:
@@ -81,7 +81,7 @@ def drive(
 
 @contextmanager
 def _private_copies(model: Model, count: int) -> Iterator[list[Model]]:
-    """Copies that share only the model's large arrays; what each changes in the others is written back.
+    """A copy of the model for each thread. Large arrays are shared; changes to small ones are merged back at the end.
 
     Threads never touch the same slot, but in a small array their slots share a cache line, which stalls them all.
     """
@@ -116,7 +116,7 @@ def _take_steps(model: Model, batch: Batch, steps: Codes) -> None:
 
 @inline
 def _fetch_row(batch: Batch, row: int) -> None:
-    """In a table sorted by series, the rows of a round lie far apart, and waiting for each would double the time."""
+    """Prefetch a row. In a table sorted by series a round's rows lie far apart, and cache misses double the time."""
     prefetch(batch.experts[row])
     prefetch_at(batch.outcomes, row)
     prefetch_at(batch.cell, row)

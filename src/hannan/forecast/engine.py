@@ -49,7 +49,7 @@ class Pass:
 
 
 class Engine:
-    """The model that combines, then one for each end of each interval."""
+    """Holds `models`: first the one that combines, then a tracker for each end of each interval."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -60,15 +60,15 @@ class Engine:
 
     @property
     def versions(self) -> dict[str, int]:
-        """Of the stages and rules that are past their first, once there is room for them."""
+        """The versions of the stages and rules that are past version 1. Empty until `make_room` has made the models."""
         return {
             name: version for k, model in enumerate(self.models) for name, version in versions(model, str(k)).items()
         }
 
     def make_room(self, experts: int, spare: int = 1) -> bool:
-        """Fit the models to the slots, and say whether that took new arrays, with `spare` times the room needed.
+        """Grow the models to fit the slots, to `spare` times the size needed. Returns whether they had to grow.
 
-        What is new starts as if it had slept all along.
+        A new expert, series or horizon starts as if it had slept all along.
         """
         needed, setup = self.slots.sizes(experts), self.setup
         if outgrown := not self.models or any(map(operator.gt, needed, self._room)):
@@ -119,14 +119,14 @@ class Engine:
             if held:
                 earlier = held[len(batches)]
                 tickets[:already_issued, : earlier.shape[1]], forecast[:already_issued] = earlier, earlier[:, 0]
-            weights = np.zeros((len(panel) * weighed, inputs.shape[1]))
+            weights = np.zeros((len(panel) if weighed else 0, inputs.shape[1]))
             flags = np.zeros(len(panel), np.uint8)
             batches.append(Batch(inputs, panel.outcomes, cell, events.ticket_row, tickets, forecast, flags, weights))
-            report = progress and (lambda share: progress(share / len(self.models)))
+            report = (lambda share: progress(share / len(self.models))) if progress else None
             drive(model, batches[-1], events.steps, events.tasks, report)
             return batches[-1]
 
-        substitutes = self.setup.kind == "classes" and isinstance(self.setup.rule, Aggregating)
+        substitutes = self.setup.forecast_type == "classes" and isinstance(self.setup.rule, Aggregating)
         main = run_model(panel.experts, keep_weights or substitutes)
         forecast = make_coherent(self.setup, panel, main.forecast, main.weights)
         ends = np.zeros((2, len(panel), len(self.setup.tails)))

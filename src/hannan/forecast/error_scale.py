@@ -21,10 +21,10 @@ _ERRORS = record("rounds", "recent", "lasting", "size", "rows", "sum_miss", "sum
 
 
 class ErrorScale(NamedTuple):
-    """A mix of four guesses at the mean absolute error, weighed by their likelihood.
+    """Four estimates of the mean absolute error, mixed with weights that follow their likelihood.
 
-    They are the cell's own, recent and lasting, and the cell's and the pool's in proportion to the forecast. So a
-    new series starts from its pool, and series that are alike go on sharing.
+    Two are the cell's exponentially weighted mean absolute errors, over a short and a long memory. Two are the
+    forecast's size times a relative error, the cell's and the pool's. So a new series starts from its pool's errors.
     """
 
     own: NDArray[Any]
@@ -40,7 +40,7 @@ class ErrorScale(NamedTuple):
     def guess(
         self, cell: int, pool_horizon: int, pool: int, forecast: float, guesses: Floats, scratch: Floats
     ) -> float:
-        """NaN until a few errors have been seen."""
+        """The expected absolute error, or NaN until a few errors have been seen. Writes the four `guesses`."""
         own, pooled = self.own[cell], self.pooled[pool_horizon]
         _close(own)
         _close(pooled)

@@ -14,7 +14,7 @@ from hannan.schedule import NEVER, Schedule
 
 
 def guarantee(engine: Engine, finished: Pass, scores: Scores) -> Bound:
-    """For a pass that began with nothing learned, and has been concluded."""
+    """The bound for a pass that began with nothing learned, and whose outcomes have all been learned."""
     model, setup, panel = engine.models[0], engine.setup, scores.panel
     cells = finished.batches[0].cell
     outcomes = panel.outcomes[scores.scored]
@@ -65,7 +65,7 @@ def _aggregating_bound(model: Mixture, rule: Aggregating, schedule: Schedule, sc
         return bound_of(rule)
     if np.count_nonzero(np.bincount(schedule.round[scores.scored], minlength=count(schedule.round))) < scores.cases:
         return Bound(None, "the aggregating algorithm's theorem needs each outcome before the next forecast")
-    if (mu > 1 or setup.kind == "classes") and scores.has_sleepers:
+    if (mu > 1 or setup.forecast_type == "classes") and scores.has_sleepers:
         return Bound(None, "the aggregating algorithm's theorem for this loss needs every expert awake")
     if _clipped(scores):
         return Bound(None, "some experts lie outside --min and --max")

@@ -1,4 +1,4 @@
-"""Prediction intervals round a point forecast, by tracking quantiles of its errors."""
+"""Prediction intervals around a point forecast, by tracking quantiles of its errors."""
 
 import math
 from statistics import NormalDist
@@ -18,17 +18,17 @@ from hannan.rules.buffered import BufferedRule
 
 _STEPS = (0.01, 0.03, 0.1, 0.3, 1.0)
 _OFFSET_STEP = 0.05
-_MOST_EVIDENCE = 8.0  # the rows of a round share their shocks, so a large one tells little more than a modest one
+_MOST_EVIDENCE = 8.0  # caps √rows: the errors of a round's rows are correlated, so more rows add little
 
 _END, _SCALE, _MIX, _OFFSET, _AT_QUANTILES = range(5)  # as in `ticket_type`
 _AT_GUESSES = _AT_QUANTILES + len(_STEPS)
 
 
 class Tracker(NamedTuple):
-    """One end of an interval: the forecast, plus a quantile of its error in units of the error's likely size.
+    """One end of an interval: the forecast, plus a quantile of its error in units of the expected absolute error.
 
-    Each pool tracks that quantile by gradient steps of five sizes, which ML-Poly mixes. A last offset follows the
-    issued end's own misses, so that in the long run their share is the level, whatever the errors do.
+    Each pool tracks that quantile by gradient steps of five sizes, which ML-Poly mixes. A final offset tracks the
+    issued end's own misses, so that its long-run coverage is the stated level, whatever the errors do.
 
     Angelopoulos, Candès and Tibshirani (2023), "Conformal PID control for time series prediction", NeurIPS.
     """
@@ -79,7 +79,7 @@ class Tracker(NamedTuple):
 
     @method
     def reach(self, ticket: Floats) -> float:
-        """From the forecast to this end, which stays on its own side."""
+        """The signed distance from the forecast to this end, which never crosses the forecast."""
         distance: float = ticket[_SCALE] * (ticket[_MIX] + ticket[_OFFSET])
         return max(distance, 0.0) if self.level > 0.5 else min(distance, 0.0)
 

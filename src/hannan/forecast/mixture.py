@@ -18,7 +18,7 @@ from hannan.rules.buffered import BufferedRule
 
 _AWAKE, _PLAYED = range(2)
 _EXCESS = 1
-_CELLS_A_BLOCK = 255
+_VALUES_PER_BLOCK = 255
 
 
 class Mixture(NamedTuple):
@@ -42,7 +42,7 @@ class Mixture(NamedTuple):
     def start(setup: Setup, rule: Rule, cells: Cells, sizes: Sizes) -> "Mixture":
         merger: Merger = WeightedMean()
         if isinstance(rule, Aggregating):
-            rule, merger = aggregation(rule, setup.loss, setup.low, setup.high, setup.kind == "classes")
+            rule, merger = aggregation(rule, setup.loss, setup.low, setup.high, setup.forecast_type == "classes")
         slots, experts = sizes.pools, sizes.experts
         options = setup.loss, merger, setup.gradient, setup.low, setup.high
         return Mixture(
@@ -94,7 +94,7 @@ class Mixture(NamedTuple):
 
     @method
     def charge(self, cell: int, row: Floats, forecast: float, outcome: float, excess: Floats) -> float:
-        """Write how much more than us the rule sees each expert lose, and return what it sees us lose."""
+        """The losses that the rule is shown: writes each expert's excess over ours, and returns ours."""
         loss = at_level(self.loss, self.cells.level[cell])
         if not self.gradient:
             return excess_costs(loss, row, forecast, outcome, excess)
@@ -108,22 +108,22 @@ class Mixture(NamedTuple):
 def run_in_sequence(
     model: Mixture, experts: Floats, outcomes: Floats, low: float, high: float, forecast: Floats
 ) -> bool:
-    """One series, a row a round, with no delay: nothing need wait between rounds, so this is the fastest path.
+    """One series, a row a round, with no delay. No ticket is needed, so this is the fastest path.
 
     It checks each row as it reads it, and stops with False at a value outside `low` to `high`.
     """
     rows, n = experts.shape
-    block = 1 + _CELLS_A_BLOCK // n  # short rows are checked several at once, as one long row
-    cells, awake, weights, losses = experts.reshape(-1), np.empty((block, n)), np.empty(n), np.empty(n)
+    block = 1 + _VALUES_PER_BLOCK // n  # short rows are checked several at once, as one long row
+    values, awake, weights, losses = experts.reshape(-1), np.empty((block, n)), np.empty(n), np.empty(n)
     flags = awake.reshape(-1)
     for first in range(0, rows, block):
-        own = cells[first * n : (first + block) * n]
-        present = wake(own, flags, low, high)
+        block_values = values[first * n : (first + block) * n]
+        present = wake(block_values, flags, low, high)
         if present < 0:
             return False
-        prefetch(cells[(first + block) * n : (first + 2 * block) * n])
+        prefetch(values[(first + block) * n : (first + 2 * block) * n])
         for t in range(first, min(first + block, rows)):
-            if present < own.size and not total(awake[t - first]):
+            if present < block_values.size and not total(awake[t - first]):
                 forecast[t] = np.nan
                 continue
             forecast[t] = guess = model.combine(0, experts[t], awake[t - first], weights)

@@ -1,4 +1,4 @@
-"""What the drivers run."""
+"""The interface of a model that combines forecasts, which `drive.py` and `stream.py` run."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -9,7 +9,7 @@ from hannan.numerics.compiled import method
 
 
 class Cells(NamedTuple):
-    """A *cell* is one horizon of one series, at one quantile level. These say what each cell shares state with."""
+    """A *cell* is one horizon of one series, at one quantile level. Each array here has an entry for each cell."""
 
     series: Codes
     pool_horizon: Codes  # one horizon of one pool

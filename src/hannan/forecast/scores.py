@@ -42,7 +42,9 @@ class Scores:
     def __init__(self, setup: Setup, panel: Panel, forecast: Floats) -> None:
         self.setup, self.panel, self.forecast = setup, panel, forecast
         self.scored = ~np.isnan(forecast + panel.outcomes)
-        self.levels = row_levels(panel) if setup.kind == "quantiles" else np.full(1, getattr(setup.loss, "level", 0.0))
+        self.levels = (
+            row_levels(panel) if setup.forecast_type == "quantiles" else np.full(1, getattr(setup.loss, "level", 0.0))
+        )
 
     def costs(self, forecast: Floats) -> Floats:
         """The loss of each row; zero where it is not scored."""
@@ -75,7 +77,7 @@ class Scores:
 
     @cached_property
     def cases(self) -> int:
-        if self.setup.kind == "classes":
+        if self.setup.forecast_type == "classes":
             return np.unique(case_codes(self.panel)[self.scored]).size
         return int(np.count_nonzero(self.scored))
 

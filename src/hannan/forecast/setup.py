@@ -32,7 +32,7 @@ class Setup:
     high: float
     intervals: tuple[float, ...]
     timing: Timing
-    kind: ForecastType
+    forecast_type: ForecastType
     stages: Switches  # of auto
 
     @classmethod
@@ -49,7 +49,7 @@ class Setup:
         levelled: bool = False,
     ) -> "Setup":
         """`levelled` says that the table has a column of quantile levels, or of classes."""
-        parsed, kind = _loss_and_kind(loss, levelled)
+        parsed, forecast_type = _loss_and_type(loss, levelled)
         stages = Switches.parse(rule) if isinstance(rule, str) else None
         named = None if stages else parse_rule(rule)
         if named is None and not gradient:
@@ -62,12 +62,12 @@ class Setup:
         if not low < high:
             raise InputError(f"--min must be below --max, but they are {low:g} and {high:g}.")
         intervals = _parse_coverages(interval)
-        if intervals and (kind != "points" or is_for_probabilities(parsed)):
+        if intervals and (forecast_type != "points" or is_for_probabilities(parsed)):
             raise InputError(
                 "--interval is for point forecasts; quantiles and probabilities already state their uncertainty."
             )
         timing, stages = timing or Timing(), stages or Switches()
-        auto = cls(parsed, None, True, bool(shared), float(low), float(high), intervals, timing, kind, stages)
+        auto = cls(parsed, None, True, bool(shared), float(low), float(high), intervals, timing, forecast_type, stages)
         return auto if named is None else auto.with_rule(named, gradient)
 
     def with_rule(self, rule: Rule, gradient: bool) -> "Setup":
@@ -78,7 +78,7 @@ class Setup:
 
     @property
     def loss_name(self) -> str:
-        return "pinball" if self.kind == "quantiles" else loss_name(self.loss)
+        return "pinball" if self.forecast_type == "quantiles" else loss_name(self.loss)
 
     @property
     def rule_name(self) -> str:
@@ -95,7 +95,7 @@ class Setup:
         return sorted((1 + side * coverage) / 2 for coverage in self.intervals for side in (-1, 1))
 
 
-def _loss_and_kind(loss: str | Loss | None, levelled: bool) -> tuple[Loss, ForecastType]:
+def _loss_and_type(loss: str | Loss | None, levelled: bool) -> tuple[Loss, ForecastType]:
     if not levelled:
         return parse_loss("square" if loss is None else loss), "points"
     if loss is None or (isinstance(loss, str) and loss.strip().lower() == "pinball"):

@@ -26,7 +26,7 @@ class Significance(NamedTuple):
 
 
 def lead_over_mean(run: Combination) -> Significance:
-    """Series, horizons and levels share the surprises of their time, so each time counts once."""
+    """Series, horizons and levels have correlated errors at one time, so each time is one observation."""
     scores, scored = run.scores, run.scores.scored
     times = rank(run.panel.clock.time[scored])
     ours, plain = (np.bincount(times, scores.costs(f)[scored]) for f in (scores.forecast, scores.baselines.mean))

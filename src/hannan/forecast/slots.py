@@ -32,7 +32,7 @@ class Numbering(dict[Key, int], Generic[Key]):
 
 
 class SlotIndex:
-    """A series at one quantile level belongs to one pool, and has a cell for each horizon."""
+    """A *series level* is one series at one quantile level. It is in one pool, and has a cell for each horizon."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
@@ -53,7 +53,7 @@ class SlotIndex:
             column[first : len(self._layout)] = values  # type: ignore[index]
 
     def series_levels_of(self, panel: Panel) -> Codes:
-        by_level = self._setup.kind == "quantiles"
+        by_level = self._setup.forecast_type == "quantiles"
         # Pool after pool, so that each thread keeps to its own stretch of the state.
         groups = rank_rows(panel.pool.codes, panel.level.codes if by_level else None, panel.series.codes)
         rows = last_rows(groups)
@@ -76,7 +76,7 @@ class SlotIndex:
             labels: Numbering[str] = Numbering()
             keys.append(
                 Text(
-                    labels.codes(series_level[part] for series_level in self.series_levels)[series_levels],
+                    labels.codes(key[part] for key in self.series_levels)[series_levels],
                     np.array(list(labels), object),
                 )[:]
             )

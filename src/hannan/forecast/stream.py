@@ -20,14 +20,14 @@ _Boxed = Box[tuple[Model, Floats, Floats, Floats, Floats, float, float]]
 
 
 class Stream:
-    """Its arrays have fixed sizes, so that calls pass one box and a few numbers. `grown` makes a larger one.
+    """A model with fixed-size arrays in one box, so that a call passes little. `grown` makes a larger one.
 
-    `predict(box, line, ticket_row, cell)` forecasts the row in `inbox`, and returns infinity if that is out of range.
-    `observe(box, line, ticket_row, outcome)` settles a line.
+    `predict(box, line, ticket_row, cell)` forecasts the row in `input_row`, and returns infinity if a value is out
+    of range. `observe(box, line, ticket_row, outcome)` settles a line.
     """
 
     def __init__(self, model: Model, experts: int, lines: int, ticket_rows: int, allowed: tuple[float, float]) -> None:
-        self.inbox = np.zeros(experts)
+        self.input_row = np.zeros(experts)
         self.log = np.zeros((lines, EXPERTS + 2 * experts))
         self.tickets = np.zeros((ticket_rows, width(model.ticket_type)))
         self.ticks = np.zeros(1)  # counts forecasts and outcomes, which puts them in order
@@ -35,13 +35,13 @@ class Stream:
         self._bind()
 
     def _bind(self) -> None:
-        self.box = box((self.model, self.inbox, self.log, self.tickets, self.ticks, *self.allowed))
+        self.box = box((self.model, self.input_row, self.log, self.tickets, self.ticks, *self.allowed))
         self.predict = _predict.bind(self.box, 0, 0, 0)
         self.observe = _observe.bind(self.box, 0, 0, 0.0)
-        self.pack: Callable[..., None] = struct.Struct(f"{self.inbox.size}d").pack_into
+        self.pack: Callable[..., None] = struct.Struct(f"{self.input_row.size}d").pack_into
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("model", "inbox", "log", "tickets", "ticks", "allowed")}
+        return {name: getattr(self, name) for name in ("model", "input_row", "log", "tickets", "ticks", "allowed")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -49,11 +49,11 @@ class Stream:
 
     @property
     def experts(self) -> Floats:
-        return self.log[:, EXPERTS : EXPERTS + self.inbox.size]
+        return self.log[:, EXPERTS : EXPERTS + self.input_row.size]
 
     @property
     def weights(self) -> Floats:
-        return self.log[:, EXPERTS + self.inbox.size :]
+        return self.log[:, EXPERTS + self.input_row.size :]
 
     def preload(self, rows: Floats, columns: dict[int, Floats], tickets: Floats, ticks: float) -> None:
         """Start the log with these rows, and the tickets with these."""
@@ -62,7 +62,7 @@ class Stream:
             self.log[: len(rows), field] = values
 
     def grown(self, model: Model, experts: int, lines: int, ticket_rows: int, used: int) -> "Stream":
-        new, known = Stream(model, experts, lines, ticket_rows, self.allowed), self.inbox.size
+        new, known = Stream(model, experts, lines, ticket_rows, self.allowed), self.input_row.size
         new.log[:used, : EXPERTS + known] = self.log[:used, : EXPERTS + known]
         new.experts[:used, known:] = np.nan
         new.weights[:used, :known] = self.weights[:used]
@@ -73,26 +73,26 @@ class Stream:
 
 @Kernel
 def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
-    model, inbox, log, tickets, ticks, low, high = boxed.content
+    model, input_row, log, tickets, ticks, low, high = boxed.content
     check_index(line, len(log))
     check_index(ticket_row, len(tickets))
     check_index(cell, model.cells.pool.size)
     entry = log[line]
-    for i in range(inbox.size):
-        if inbox[i] < low or inbox[i] > high:
+    for i in range(input_row.size):
+        if input_row[i] < low or input_row[i] > high:
             return np.inf
-        entry[EXPERTS + i] = inbox[i]
+        entry[EXPERTS + i] = input_row[i]
     ticks[0] += 1
-    forecast, entry[FLAGS] = model.predict(unsigned(cell), inbox, tickets[ticket_row])
+    forecast, entry[FLAGS] = model.predict(unsigned(cell), input_row, tickets[ticket_row])
     entry[FORECAST], entry[OUTCOME], entry[ISSUED], entry[KNOWN], entry[CELL] = forecast, np.nan, ticks[0], np.inf, cell
     if not np.isnan(forecast):
-        model.explain(unsigned(cell), inbox, tickets[ticket_row], entry[EXPERTS + inbox.size :])
+        model.explain(unsigned(cell), input_row, tickets[ticket_row], entry[EXPERTS + input_row.size :])
     return forecast
 
 
 @Kernel
 def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
-    model, inbox, log, tickets, ticks, _, _ = boxed.content
+    model, input_row, log, tickets, ticks, _, _ = boxed.content
     check_index(line, len(log))
     check_index(ticket_row, len(tickets))
     entry = log[line]
@@ -100,5 +100,5 @@ def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
     entry[OUTCOME], entry[KNOWN] = outcome, ticks[0]
     if not np.isnan(entry[FORECAST] + outcome):
         entry[FLAGS] += model.observe(
-            unsigned(entry[CELL]), entry[EXPERTS : EXPERTS + inbox.size], outcome, tickets[ticket_row]
+            unsigned(entry[CELL]), entry[EXPERTS : EXPERTS + input_row.size], outcome, tickets[ticket_row]
         )

@@ -2,7 +2,7 @@
 
 Solve the game between the actions found so far, add each side's best reply, and repeat. A reply to any strategy
 also shows exactly what that strategy guarantees, which gives the gap. Plain double oracle swings from one extreme
-strategy to another, so replies are also sought to blends with the safest strategy yet seen.
+strategy to another, so replies are also sought to a blend with the strategy whose guarantee is best so far.
 
 McMahan, Gordon and Blum (2003), "Planning in the presence of cost functions controlled by an adversary", ICML.
 """
@@ -73,9 +73,9 @@ def double_oracle(game: BestResponses, target: float) -> Attempts:
     while True:
         replies: tuple[list[Any], list[Any]] = [], []
         for side, strategy in enumerate(strategies):
-            reply, plain = _challenge(game, side, _mix(dict(zip(subgame.actions[side], strategy, strict=True))))
+            reply, plain = _best_reply(game, side, _mix(dict(zip(subgame.actions[side], strategy, strict=True))))
             _check_reply(plain.guarantee, subgame.guarantee(side, strategy), subgame.span)
-            cautious_reply, blend = _challenge(game, side, _blend(plain, safest[side]))
+            cautious_reply, blend = _best_reply(game, side, _blend(plain, safest[side]))
             replies[1 - side].extend([reply, cautious_reply])
             safest[side] = max(plain, blend, safest[side], key=attrgetter("guarantee"))
         grew = subgame.renew(strategies, replies)
@@ -100,9 +100,10 @@ def _blend(latest: Mix, safest: Mix) -> Mix:
     return _mix(weights)
 
 
-def _challenge(game: BestResponses, side: int, mix: Mix) -> tuple[Hashable, Mix]:
+def _best_reply(game: BestResponses, side: int, mix: Mix) -> tuple[Hashable, Mix]:
     """The other side's best reply, and `mix` with its guarantee."""
-    reply = (game.best_column, game.best_row)[side](mix.actions, mix.probabilities)
+    best_reply = game.best_row if side else game.best_column
+    reply = best_reply(mix.actions, mix.probabilities)
     earned = -game.between([reply], mix.actions)[0] if side else game.between(mix.actions, [reply])[:, 0]
     return reply, mix._replace(guarantee=float(earned @ mix.probabilities))
 

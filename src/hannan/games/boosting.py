@@ -23,9 +23,9 @@ Hypothesis = TypeVar("Hypothesis")
 class Boosted(NamedTuple, Generic[Hypothesis]):
     hypotheses: list[Hypothesis]
     accuracies: Floats
-    """Each hypothesis's, under the weights that it was given."""
+    """Each hypothesis's accuracy, under the weights that it was given."""
     correct_votes: Floats
-    """Each example's share."""
+    """For each example, the share of the hypotheses that get it right."""
     guarantee: float
     """The theorem's lower limit on every share of correct votes."""
 
@@ -35,10 +35,10 @@ def boost(
 ) -> Boosted[Hypothesis]:
     """`weak_learner(weights)` returns a hypothesis, and which examples it gets right. `prior` counts each example.
 
-    The tuned rate has the total count for n, so that an example of count 2 is the same as two examples.
+    The tuned rate takes the total count as n, so that an example of count 2 is the same as two examples.
     """
-    crowd = max(prior.sum() / min(prior.min(), 1.0), 2.0)
-    hedge = Learner(Hedge(eta or math.sqrt(8 * math.log(crowd) / rounds), prior=prior), prior.size)
+    examples = max(prior.sum() / min(prior.min(), 1.0), 2.0)
+    hedge = Learner(Hedge(eta or math.sqrt(8 * math.log(examples) / rounds), prior=prior), prior.size)
     hypotheses, accuracies, votes = [], np.empty(rounds), np.zeros(prior.size)
     for t in range(rounds):
         weights = hedge.weights()

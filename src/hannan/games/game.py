@@ -74,14 +74,17 @@ class Game:
     @cached_property
     def ranges(self) -> Floats:
         """Each player's greatest payoff less their least, or 1 where those are equal. Gaps are shares of this."""
-        return np.array([high - low or 1.0 for low, high in self._limits] * (1 + self.is_matrix))
+        ranges = [high - low or 1.0 for low, high in self._limits]
+        return np.array([ranges[0], ranges[0]] if self.is_matrix else ranges)
 
     @cached_property
     def unit_payoffs(self) -> Floats:
         """`payoffs` moved and scaled, for each player, to run from −½ to ½."""
         middles = [low / 2 + high / 2 for low, high in self._limits]
+        if self.is_matrix:
+            middles.append(-middles[0])
         each = (-1, *[1] * len(self.shape))
-        moved: Floats = self.payoffs - np.reshape(middles + [-middles[0]] * self.is_matrix, each)
+        moved: Floats = self.payoffs - np.reshape(middles, each)
         moved /= self.ranges.reshape(each)
         return moved
 
@@ -164,7 +167,7 @@ def _as_dense(payoffs: Any, source: str) -> Floats:
 
 
 def _ends_in_tuples(nested: Any, depth: int) -> bool:
-    """Whether all that lies `depth` levels down is tuples within lists. Shape cannot tell: 2 × 2 × 2 fits both ways."""
+    """Whether the items `depth` levels down are tuples within lists. The shape alone can be ambiguous: 2 × 2 × 2."""
     if depth == 1:
         return isinstance(nested, list) and all(isinstance(cell, tuple) for cell in nested)
     return isinstance(nested, list | tuple) and all(_ends_in_tuples(part, depth - 1) for part in nested)
@@ -186,21 +189,21 @@ def _as_sparse(payoffs: Any, source: str) -> Any:
     return matrix
 
 
-def _as_real(convert: Callable[[], Any], kind: np.dtype[Any], source: str) -> Any:
+def _as_real(convert: Callable[[], Any], dtype: np.dtype[Any], source: str) -> Any:
     try:
-        if kind.kind in "fiubO":
+        if dtype.kind in "fiubO":
             return convert()
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{source} must hold only real numbers, but holds values of type {kind}.")
+    raise InputError(f"{source} must hold only real numbers, but holds values of type {dtype}.")
 
 
 def _check_shape(shape: tuple[int, ...], source: str) -> None:
     if 0 in shape:
         raise InputError(f"{source} is empty, with shape {shape}. Every player needs at least one action.")
     if len(shape) < 2 or (len(shape) > 2 and shape[0] != len(shape) - 1):
-        mend = " If the players are on the last axis, use np.moveaxis(payoffs, -1, 0)." * (len(shape) > 2)
-        raise InputError(f"{source} has shape {shape}. {_SHAPES}{mend}")
+        remedy = " If the players are on the last axis, use np.moveaxis(payoffs, -1, 0)." if len(shape) > 2 else ""
+        raise InputError(f"{source} has shape {shape}. {_SHAPES}{remedy}")
     if max(shape) > MOST_ACTIONS or len(shape) - 1 > MOST_PLAYERS:
         raise InputError(f"{source} is past the limit of {MOST_PLAYERS} players with {MOST_ACTIONS:,} actions each.")
 

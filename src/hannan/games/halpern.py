@@ -22,9 +22,10 @@ from hannan.numerics.vector import HUGE
 
 Singles = NDArray[np.float32]
 
-# A player's side has these rows: three strategies, then what each of their actions earns against the other's three.
-_POINT, _ANCHOR, _MOVER, _AT_POINT, _AT_ANCHOR, _AT_MOVER = range(6)
-# What lasts between calls of the kernel.
+# Each player's array has these rows: the latest PDHG step, the anchor and the Halpern iterate; then what each
+# action earns against the same three strategies of the other player.
+_POINT, _ANCHOR, _ITERATE, _AT_POINT, _AT_ANCHOR, _AT_ITERATE = range(6)
+# The fields of the state that is kept between calls of the kernel.
 _STEP, _STEP_LIMIT, _ITERATIONS, _AGE, _FIRST_RESIDUAL, _LAST_RESIDUAL, _ROW_CUT, _COLUMN_CUT = range(8)
 _NORM, _SUPPORT = 8, 9  # the last estimate of the norm, and how many actions were played then
 _SHORTEST_EPOCH, _LONGEST_SHARE = 10, 0.45  # iterations, and their share of all so far
@@ -107,10 +108,10 @@ def _iterate(
         age = state[_AGE]
         state[_ROW_CUT] = _ascend(rows, step, 0.0, state[_ROW_CUT], dx)
         matrix.row_times(dx, dx_a)
-        _reprice(columns, -1.0, dx_a)
+        _update_payoffs(columns, -1.0, dx_a)
         state[_COLUMN_CUT] = _ascend(columns, step, 2.0, state[_COLUMN_CUT], dy)
         matrix.times_column(dy, a_dy)
-        _reprice(rows, 1.0, a_dy)
+        _update_payoffs(rows, 1.0, a_dy)
         moved, coupled = _reflect(rows, age / (age + 1))
         moved += _reflect(columns, age / (age + 1))[0]
         if 2 * step * abs(coupled) > moved:  # impossible if step × norm ≤ 1
@@ -134,7 +135,9 @@ def _ascend(side: Floats, step: float, lookahead: float, cut: float, change: Sin
     """Step along the payoffs and project on the simplex, by Newton's method from the last threshold `cut`."""
     point, before = side[_POINT], -1
     for i in range(point.size):
-        point[i] = side[_MOVER, i] + step * (side[_AT_MOVER, i] + lookahead * (side[_AT_POINT, i] - side[_AT_MOVER, i]))
+        point[i] = side[_ITERATE, i] + step * (
+            side[_AT_ITERATE, i] + lookahead * (side[_AT_POINT, i] - side[_AT_ITERATE, i])
+        )
     for _ in range(64):
         mass, count = 0.0, 0
         for i in range(point.size):
@@ -153,23 +156,23 @@ def _ascend(side: Floats, step: float, lookahead: float, cut: float, change: Sin
 
 
 @inline
-def _reprice(side: Floats, sign: float, change: Singles) -> None:
+def _update_payoffs(side: Floats, sign: float, change: Singles) -> None:
     for i in range(side.shape[1]):
         side[_AT_POINT, i] = side[_AT_ANCHOR, i] + sign * change[i]
 
 
 @inline
 def _reflect(side: Floats, share: float) -> tuple[float, float]:
-    """Reflect the mover in the point and pull it to the anchor. Returns the two terms of the squared residual."""
-    point, anchor, mover = side[_POINT], side[_ANCHOR], side[_MOVER]
-    at_point, at_anchor, at_mover = side[_AT_POINT], side[_AT_ANCHOR], side[_AT_MOVER]
+    """Reflect the iterate in the point and pull it to the anchor. Returns the two terms of the squared residual."""
+    point, anchor, iterate = side[_POINT], side[_ANCHOR], side[_ITERATE]
+    at_point, at_anchor, at_iterate = side[_AT_POINT], side[_AT_ANCHOR], side[_AT_ITERATE]
     moved = coupled = 0.0
     for i in range(point.size):
-        move, change = point[i] - mover[i], at_point[i] - at_mover[i]
+        move, change = point[i] - iterate[i], at_point[i] - at_iterate[i]
         moved += move * move
         coupled += move * change
-        mover[i] = anchor[i] + share * (point[i] + move - anchor[i])
-        at_mover[i] = at_anchor[i] + share * (at_point[i] + change - at_anchor[i])
+        iterate[i] = anchor[i] + share * (point[i] + move - anchor[i])
+        at_iterate[i] = at_anchor[i] + share * (at_point[i] + change - at_anchor[i])
     return moved, coupled
 
 
@@ -185,7 +188,7 @@ def _norm_on_supports(matrix: Operator, x: Floats, y: Floats, left: Singles, rig
         _centre(left, x)
         matrix.row_times(left, right)
         norm = _centre(right, y)
-    return 1.1 * norm if norm > 1e-12 else 1.0  # so few rounds fall short; a vertex has no norm
+    return 1.1 * norm if norm > 1e-12 else 1.0  # three rounds underestimate it; at a vertex it is zero
 
 
 @inline

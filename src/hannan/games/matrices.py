@@ -14,7 +14,7 @@ Indices = NDArray[np.uint32]  # unsigned, so that Numba does not check them for 
 
 
 class Matrix(NamedTuple):
-    """The row player's payoffs, read as (entry − middle) × scale so that their range is 1. They are never copied."""
+    """The row player's payoffs, read as (entry − middle) × scale so that their range is 1. They are not copied."""
 
     entries: Any  # an array, or SciPy's CSR
     middle: float

@@ -25,17 +25,17 @@ _JITTER = 1e-12  # breaks ties between constraints, which could otherwise make t
 
 
 class Tableau(NamedTuple):
-    """Room to solve games of one shape. Compiled code can call `solve_game` every round: it allocates nothing."""
+    """Working space for games of one shape. Compiled code can call `solve_game` every round: it allocates nothing."""
 
-    cells: Floats  # below the constraints, each column's gain and squared length; beside them, true and jittered limits
+    table: Floats  # below the constraints, each column's gain and squared length; beside them, true and jittered limits
     basic: Integers  # columns are numbered first, then the rows' slacks
     free: Integers
     edge: Floats  # scratch
 
     @staticmethod
     def of(rows: int, columns: int) -> "Tableau":
-        cells = aligned_empty((rows + 2) * ((columns + 5) // 4 * 4), np.float64).reshape(rows + 2, -1)
-        return Tableau(cells, np.empty(rows, np.int64), np.empty(columns, np.int64), np.empty((2, rows + 1)))
+        table = aligned_empty((rows + 2) * ((columns + 5) // 4 * 4), np.float64).reshape(rows + 2, -1)
+        return Tableau(table, np.empty(rows, np.int64), np.empty(columns, np.int64), np.empty((2, rows + 1)))
 
     @method
     def solve_game(self, payoffs: Floats, x: Floats, y: Floats) -> float:
@@ -46,7 +46,7 @@ class Tableau(NamedTuple):
                 low, high = smaller(low, payoffs[i, j]), larger(high, payoffs[i, j])
         for i in range(x.size):
             for j in range(y.size):
-                self.cells[i, j] = (payoffs[i, j] - low) / (high - low or 1.0) + 0.5
+                self.table[i, j] = (payoffs[i, j] - low) / (high - low or 1.0) + 0.5
         _begin(self)
         _pivot(self, _most_pivots(x.size, y.size))
         _read(self, x, y)
@@ -61,7 +61,7 @@ def pivot_to_optimum(matrix: Matrix, rows: Integers, columns: Integers) -> Gener
     tableau, p, q = Tableau.of(rows.size, columns.size), np.empty(rows.size), np.empty(columns.size)
     _load(tableau, matrix.entries, matrix.middle, matrix.scale, rows, columns)
     allowed = _most_pivots(rows.size, columns.size)
-    budget = min(allowed, 1 + WORK_BETWEEN_PAUSES // tableau.cells.size)
+    budget = min(allowed, 1 + WORK_BETWEEN_PAUSES // tableau.table.size)
     for _ in range(0, allowed, budget):
         if _advance(tableau, budget, p, q):
             break
@@ -72,7 +72,7 @@ def pivot_to_optimum(matrix: Matrix, rows: Integers, columns: Integers) -> Gener
 @QuickKernel
 def _load(tableau: Tableau, entries: Floats, middle: float, scale: float, rows: Integers, columns: Integers) -> None:
     for i in range(rows.size):
-        source, line = entries[rows[i]], tableau.cells[i]
+        source, line = entries[rows[i]], tableau.table[i]
         for j in range(columns.size):
             line[j] = (source[unsigned(columns[j])] - middle) * scale + 1
     _begin(tableau)
@@ -93,14 +93,14 @@ def _most_pivots(rows: int, columns: int) -> int:
 @inline
 def _begin(tableau: Tableau) -> None:
     """Fill in all but the payoffs."""
-    cells, m, n = tableau.cells, tableau.basic.size, tableau.free.size
-    gains, lengths = cells[m], cells[m + 1]
+    table, m, n = tableau.table, tableau.basic.size, tableau.free.size
+    gains, lengths = table[m], table[m + 1]
     fill(gains, 0.0)
     fill(lengths, 1.0)
     for j in range(n):
         tableau.free[j], gains[j] = j, 1
     for i in range(m):
-        line = cells[i]
+        line = table[i]
         for j in range(n):
             lengths[j] += line[j] * line[j]
         fill(line[n:], 0.0)
@@ -110,8 +110,8 @@ def _begin(tableau: Tableau) -> None:
 @inline
 def _pivot(tableau: Tableau, budget: int) -> bool:
     """Make up to `budget` pivots, and say whether none is left to make."""
-    cells, basic, free, m, n = tableau.cells, tableau.basic, tableau.free, tableau.basic.size, tableau.free.size
-    gains, lengths, edge, limits = cells[m], cells[m + 1], tableau.edge[0], tableau.edge[1]
+    table, basic, free, m, n = tableau.table, tableau.basic, tableau.free, tableau.basic.size, tableau.free.size
+    gains, lengths, edge, limits = table[m], table[m + 1], tableau.edge[0], tableau.edge[1]
     for _ in range(budget):
         entering, steepest = -1, 0.0
         for j in range(n):
@@ -120,19 +120,19 @@ def _pivot(tableau: Tableau, budget: int) -> bool:
         if entering < 0:
             return True
         for i in range(m + 1):
-            edge[i], limits[i] = cells[i, entering], larger(cells[i, n + 1], 0.0)
-            cells[i, entering] = 0
+            edge[i], limits[i] = table[i, entering], larger(table[i, n + 1], 0.0)
+            table[i, entering] = 0
         leaving = _tightest(edge[:m], limits)
         if leaving < 0:
             return True
         basic[leaving], free[entering] = free[entering], basic[leaving]
-        lead, size, gain = cells[leaving], edge[leaving], edge[m]
+        lead, size, gain = table[leaving], edge[leaving], edge[m]
         lead[entering], lead[n + 1], edge[leaving] = 1, limits[leaving], 0
         for j in range(lead.size):
             lead[j] /= size
             gains[j] -= gain * lead[j]
             lengths[j] = 1
-        _eliminate(cells, edge[:m], lead, lengths)
+        _eliminate(table, edge[:m], lead, lengths)
     return False
 
 
@@ -151,15 +151,15 @@ def _tightest(edge: Floats, limits: Floats) -> int:
 
 
 @inline
-def _eliminate(cells: Floats, edge: Floats, lead: Floats, lengths: Floats) -> None:
+def _eliminate(table: Floats, edge: Floats, lead: Floats, lengths: Floats) -> None:
     for i in range(edge.size):
-        line, factor = cells[i], edge[i]
+        line, factor = table[i], edge[i]
         if factor:
             for j in range(lead.size):
                 entry = line[j] - factor * lead[j]
                 line[j] = entry
                 lengths[j] += entry * entry
-        else:  # apart, because the lead is such a line, and a loop that writes what it reads would not vectorise
+        else:  # kept separate: `line` may be the pivot row itself, and that aliasing would stop vectorisation
             for j in range(lead.size):
                 lengths[j] += line[j] * line[j]
 
@@ -170,14 +170,14 @@ def _read(tableau: Tableau, x: Floats, y: Floats) -> None:
     fill(y, 0.0)
     limits = y.size
     for i in range(x.size):
-        if tableau.cells[i, y.size] < -_OVERSHOOT:  # the basis suits only the jittered limits, which cost less to keep
+        if tableau.table[i, y.size] < -_OVERSHOOT:  # the basis suits only the jittered limits, which cost less to keep
             limits = y.size + 1
     for i in range(x.size):
         if tableau.basic[i] < y.size:
-            y[tableau.basic[i]] = tableau.cells[i, limits]
+            y[tableau.basic[i]] = tableau.table[i, limits]
     for j in range(y.size):
         if tableau.free[j] >= y.size:
-            x[tableau.free[j] - y.size] = -tableau.cells[x.size, j]
+            x[tableau.free[j] - y.size] = -tableau.table[x.size, j]
     _make_distribution(x)
     _make_distribution(y)
 

@@ -15,7 +15,7 @@ from hannan.games.regrets import Regrets, regrets
 from hannan.numerics.arrays import Floats, Integers
 from hannan.rules import Rule
 
-_CELLS_A_BLOCK = 1_000_000
+_VALUES_PER_BLOCK = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +69,7 @@ class Play:
 
     def _others(self, player: int) -> Iterator[tuple[slice, Floats]]:
         """The distribution over the others' profiles in each round, some rounds at a time."""
-        block = 1 + _CELLS_A_BLOCK * self.game.shape[player] // self.game.unit_payoffs[0].size
+        block = 1 + _VALUES_PER_BLOCK * self.game.shape[player] // self.game.unit_payoffs[0].size
         for first in range(0, self.rounds, block):
             rounds = slice(first, first + block)
             yield rounds, _profiles([own[rounds] for own in self._played], player)
@@ -78,42 +78,58 @@ class Play:
 def self_play(
     payoffs: Any, players: str | Rule | list[str | Rule | Player], rounds: int, seed: int | None = None
 ) -> Play:
-    """Play a game with one rule for everyone, or a list with a rule or a `Player` for each.
+    """Let learners play a game against each other, round after round.
 
-    Each sees their own payoffs as losses from 0 to 1, expected against the others' distributions. With a `seed`,
-    actions are sampled, and each learns against the others' draws.
+    Each sees its own payoffs as losses from 0 to 1, in expectation over the others' distributions.
+
+    Parameters
+    ----------
+    payoffs
+        A zero-sum matrix, an array for each player, or a `Game`.
+    players
+        One rule for everyone, or a list with a rule or a `Player` for each.
+    rounds
+        How many to play.
+    seed
+        If given, actions are sampled, and each player learns against the others' draws.
+
+    Examples
+    --------
+    >>> play = self_play([[3, -1], [-1, 1]], "hedge", rounds=2000)
+    >>> play.averages[0].round(1).tolist()
+    [0.3, 0.7]
     """
     game = Game.of(payoffs)
     most = MOST_PAYOFFS // sum(game.shape)
     if not (isinstance(rounds, int | np.integer) and 0 < rounds <= most):
         raise InputError(f"`rounds` must be a whole number from 1 to {most:,} in this game, not {rounds!r}.")
     random = None if seed is None else np.random.default_rng(seed)
-    seated = _seat(game, players, random)
+    joined = _join_players(game, players, random)
     strategies = tuple(np.empty((rounds, n)) for n in game.shape)
-    actions = None if random is None else np.empty((rounds, len(seated)), np.int64)
+    actions = None if random is None else np.empty((rounds, len(joined)), np.int64)
     for t in range(rounds):
-        for own, player in zip(strategies, seated, strict=True):
+        for own, player in zip(strategies, joined, strict=True):
             own[t] = player.strategy()
         played = [own[t] for own in strategies]
         if random is not None and actions is not None:
             actions[t] = [random.choice(own.size, p=own) for own in played]
             played = [np.eye(1, n, action)[0] for n, action in zip(game.shape, actions[t], strict=True)]
-        for position, player in enumerate(seated):
+        for position, player in enumerate(joined):
             player.observe(_profiles(played, position))
     return Play(game, strategies, actions)
 
 
-def _seat(game: Game, players: Any, random: np.random.Generator | None) -> list[Player]:
+def _join_players(game: Game, players: Any, random: np.random.Generator | None) -> list[Player]:
     is_several = type(players) in (list, tuple)  # a rule is a named tuple
-    entrants = players if is_several else [players] * len(game.shape)
-    if len(entrants) != len(game.shape):
-        raise InputError(f"The game has {len(game.shape)} players, but {len(entrants)} were given.")
-    seated = [each if isinstance(each, Player) else RulePlayer(each) for each in entrants]
-    if len(set(map(id, seated))) < len(seated):
-        raise InputError("One Player object cannot take two seats. Give a list with a new one for each.")
-    for position, (player, own) in enumerate(zip(seated, game.unit_payoffs, strict=True)):
+    given = players if is_several else [players] * len(game.shape)
+    if len(given) != len(game.shape):
+        raise InputError(f"The game has {len(game.shape)} players, but {len(given)} were given.")
+    joined = [each if isinstance(each, Player) else RulePlayer(each) for each in given]
+    if len(set(map(id, joined))) < len(joined):
+        raise InputError("One Player object cannot play for two. Give a list with a new one for each.")
+    for position, (player, own) in enumerate(zip(joined, game.unit_payoffs, strict=True)):
         player.join(np.clip(0.5 - by_action(own, position), 0, 1, order="C"), random)
-    return seated
+    return joined
 
 
 def _profiles(played: Sequence[Floats], player: int) -> Floats:

@@ -1,4 +1,4 @@
-"""What it takes to join self-play, and the player that follows a rule."""
+"""The interface of a player in self-play, and the player that follows a rule."""
 
 from typing import Protocol, runtime_checkable
 

@@ -46,7 +46,8 @@ def optimise(game: Game, coarse: bool, welfare: bool, seconds: float = math.inf)
     from scipy.optimize import linprog
 
     gains = constraints(game, coarse)
-    cost = -np.tensordot(game.ranges / game.ranges.max(), game.unit_payoffs, 1).ravel() * welfare
+    total_payoff = np.tensordot(game.ranges / game.ranges.max(), game.unit_payoffs, 1).ravel()
+    cost = -total_payoff if welfare else np.zeros(total_payoff.size)
     options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "time_limit": seconds}
     job: Future[Any] = Future()
 

@@ -14,7 +14,7 @@ from hannan.games.search import Search
 from hannan.numerics.arrays import Floats
 
 
-class Standing(NamedTuple):
+class RankedAction(NamedTuple):
     action: str
     probability: float
     payoff: float
@@ -108,14 +108,14 @@ class Solution:
         """The first player's payoff in a two-player zero- or constant-sum game, and None in any other."""
         return None if self.game.constant_sum is None else self.payoffs[0]
 
-    def ranking(self, player: int = 0, most: int | None = None) -> list[Standing]:
+    def ranking(self, player: int = 0, most: int | None = None) -> list[RankedAction]:
         """A player's actions by their payoff against the equilibrium; those that tie within the gap, by probability."""
         probabilities, payoffs = self.marginals[player], self.action_payoffs[player]
         order = np.argsort(-payoffs, kind="stable")
         tolerance = max(min(self.gap, 1e-4), 1e-12) * self.game.ranges[player]
         tiers = np.cumsum(np.diff(payoffs[order], prepend=payoffs[order[0]]) < -tolerance)
         order = order[np.lexsort((-probabilities[order].round(12), tiers))][:most]
-        return [Standing(self.actions[player][i], float(probabilities[i]), float(payoffs[i]) + 0.0) for i in order]
+        return [RankedAction(self.actions[player][i], float(probabilities[i]), float(payoffs[i]) + 0.0) for i in order]
 
     def profiles(self, most: int | None = None) -> list[tuple[tuple[str, ...], float]]:
         """The profiles of actions that are played, each with its probability, likeliest first."""

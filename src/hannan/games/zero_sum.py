@@ -16,13 +16,13 @@ from hannan.numerics.arrays import Floats, Integers
 from hannan.numerics.quick import QuickKernel, aligned_empty, padded
 from hannan.numerics.vector import HUGE, dot
 
-SMALL_CELLS = 128 * 128
+SMALL_ENTRIES = 128 * 128
 SHORT_SIDE = 100
-TABLEAU_CELLS = 4_000_000
+TABLEAU_ENTRIES = 4_000_000
 PIVOT_COST, PIVOTING_GROWTH = 0.25, 1.45  # pivoting on k actions a side costs about 0.25 k**1.45 PDHG iterations
 EARLIEST_PIVOT = 0.6  # the share of that cost which PDHG gets first, to narrow the field
-ITERATION_COST = 10_000  # of an iteration's work on vectors, in cells of the matrix
-SPARSE_COST = 8  # of a non-zero, in cells of a dense matrix
+ITERATION_COST = 10_000  # of an iteration's work on vectors, in entries of the matrix
+SPARSE_COST = 8  # of a non-zero, in entries of a dense matrix
 WORTH_A_COPY = 0.8  # the contenders are gathered afresh once they fill less than this share of the last copy
 SPARE_SLACK = 0.1  # actions stay in contention within this share of the usual distance from the value
 
@@ -31,11 +31,11 @@ def minimax(matrix: Matrix, target: float) -> Attempts:
     """Ever better pairs of strategies (x, y)."""
     m, n = matrix.entries.shape
     if not isinstance(matrix.entries, np.ndarray):
-        if m * n > max(4 * SMALL_CELLS, SPARSE_COST * matrix.entries.nnz):
+        if m * n > max(4 * SMALL_ENTRIES, SPARSE_COST * matrix.entries.nnz):
             yield from _sparse(matrix, target)
             return
         matrix = matrix.in_full()
-    if m * n <= SMALL_CELLS:
+    if m * n <= SMALL_ENTRIES:
         yield from _working_set(matrix, np.arange(m), np.arange(n))
     elif min(m, n) <= SHORT_SIDE:
         x, y = _uniform(matrix)
@@ -47,7 +47,7 @@ def minimax(matrix: Matrix, target: float) -> Attempts:
 
 def _working_set(matrix: Matrix, rows: Integers, columns: Integers) -> Attempts:
     """Solve a subgame exactly, add the best replies from outside it, and repeat."""
-    while rows.size * columns.size <= TABLEAU_CELLS:
+    while rows.size * columns.size <= TABLEAU_ENTRIES:
         pair = yield from pivot_to_optimum(matrix, rows, columns)
         row_payoffs, column_payoffs, gap = matrix.payoffs(*pair)
         yield Attempt(gap, pair, "simplex")
@@ -86,7 +86,7 @@ def _dense(matrix: Matrix, target: float) -> Attempts:
             return
         new_rows, rows_missed = _contenders(x, row_payoffs, rows, caution * gap, caution * SPARE_SLACK)
         new_columns, columns_missed = _contenders(y, column_payoffs, columns, caution * gap, caution * SPARE_SLACK)
-        if rows_missed + columns_missed > gap / 3:  # the last cut went too deep
+        if rows_missed + columns_missed > gap / 3:  # too many actions were dropped last time
             caution *= 2
         if may_pivot and _pivoting_pays(new_rows.size, new_columns.size, halpern.iterations, spent, gap, target):
             yield from _working_set(matrix, new_rows, new_columns)
@@ -104,15 +104,15 @@ def _dense(matrix: Matrix, target: float) -> Attempts:
 
 
 def _pivoting_cost(rows: int, columns: int) -> float:
-    """In cells iterated over, as all costs are."""
+    """Measured, like all costs here, in entries of the matrix that a PDHG iteration reads."""
     return (rows * columns + ITERATION_COST) * PIVOT_COST * math.pow(min(rows, columns), PIVOTING_GROWTH)
 
 
 def _pivoting_pays(rows: int, columns: int, iterations: int, spent: int, gap: float, target: float) -> bool:
-    """PDHG's gap tends to fall as the square of its iterations."""
+    """Whether pivoting should finish sooner, given that PDHG's gap tends to fall as 1 / iterations²."""
     cost = _pivoting_cost(rows, columns)
     ahead = (rows * columns + ITERATION_COST) * iterations * (math.sqrt(gap / max(target, ROUNDING)) - 1)
-    return rows * columns <= TABLEAU_CELLS and (spent > 2 * cost or (spent > EARLIEST_PIVOT * cost and ahead > cost))
+    return rows * columns <= TABLEAU_ENTRIES and (spent > 2 * cost or (spent > EARLIEST_PIVOT * cost and ahead > cost))
 
 
 @QuickKernel
@@ -137,7 +137,7 @@ def _contenders(
 
 def _sparse(matrix: Matrix, target: float) -> Attempts:
     (x, y), halpern, quick = _uniform(matrix), Halpern(target), Sparse.of(matrix)
-    work, may_pivot = SPARSE_COST * (matrix.entries.nnz + x.size + y.size), x.size * y.size <= TABLEAU_CELLS
+    work, may_pivot = SPARSE_COST * (matrix.entries.nnz + x.size + y.size), x.size * y.size <= TABLEAU_ENTRIES
     while True:
         row_payoffs, column_payoffs, gap = matrix.payoffs(x, y)
         yield Attempt(gap, (x, y), "sparse PDHG")

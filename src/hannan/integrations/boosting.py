@@ -106,7 +106,10 @@ class HedgeBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator): 
 
     def _accepted(self) -> dict[str, Any]:
         tags = get_tags(self).input_tags
-        return {"accept_sparse": tags.sparse and "csr", "ensure_all_finite": "allow-nan" if tags.allow_nan else True}
+        return {
+            "accept_sparse": "csr" if tags.sparse else False,
+            "ensure_all_finite": "allow-nan" if tags.allow_nan else True,
+        }
 
 
 def _counts(sample_weight: ArrayLike | None, examples: int) -> Floats:

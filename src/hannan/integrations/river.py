@@ -14,9 +14,21 @@ with needs_extra("river"):
 
 
 class CombiningRegressor(Locked, base.Regressor):
-    """Combine the predictions of `models`, which it also trains. With no models, each feature is one's forecast.
+    """A river regressor that combines forecasts. As river expects, it predicts 0 where no expert is awake.
 
-    `loss` and `rule` are those of `hannan.Combiner`. As river expects, it predicts 0 where no expert is awake.
+    Parameters
+    ----------
+    models
+        The regressors to train and combine. Without any, each feature is taken as an expert's forecast.
+    loss, rule
+        As for `hannan.Combiner`.
+
+    Examples
+    --------
+    >>> model = CombiningRegressor(rule="ftl")
+    >>> model.learn_one({"arima": 10.0, "gbm": 12.0}, 12.5)
+    >>> model.predict_one({"arima": 11.0, "gbm": 13.0})
+    13.0
     """
 
     def __init__(self, models: list[base.Regressor] | None = None, loss: str = "square", rule: str = "auto") -> None:

@@ -1,4 +1,4 @@
-"""What a loss is."""
+"""The interface of a loss, and its values over arrays."""
 
 from typing import Protocol
 
@@ -58,7 +58,7 @@ def excess_costs(loss: Loss, row: Floats, forecast: float, outcome: float, out: 
 
 
 def costs(loss: Loss, forecasts: ArrayLike, outcomes: ArrayLike, levels: ArrayLike | None = None) -> Floats:
-    """The cost of each forecast; NaN where it or its outcome is empty. `levels` gives each its own quantile level."""
+    """The cost of each forecast; NaN where it or its outcome is NaN. `levels` gives each its own quantile level."""
     return _evaluate(loss, forecasts, outcomes, levels, False)
 
 

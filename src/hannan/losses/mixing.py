@@ -37,11 +37,22 @@ def mixability(loss: AnyLoss, eta: float, classes: int | None = None) -> float: 
 @overload
 def mixability(loss: AnyLoss, eta: ArrayLike, classes: int | None = None) -> float | Floats: ...
 def mixability(loss: AnyLoss, eta: ArrayLike, classes: int | None = None) -> float | Floats:
-    """μ at one rate, or at each of several. The loss is *mixable* where it is 1.
+    """Vovk's curve μ(η). The loss is *mixable* at the rates where it is 1.
 
-    A name, a `Loss` or a function of (forecast, outcome) is taken on the outcomes 0 and 1, with forecasts between.
-    `classes` asks for the multi-class form of "log", "brier" or "zero-one". For other outcomes and forecasts,
-    give a `ScalarLoss`, `ProperLoss` or `TableLoss`.
+    Parameters
+    ----------
+    loss
+        A name, a `Loss` or a function of (forecast, outcome), taken on the outcomes 0 and 1 with forecasts between.
+        For other outcomes and forecasts, give a `ScalarLoss`, `ProperLoss` or `TableLoss`.
+    eta
+        One learning rate, or several.
+    classes
+        For the multi-class form of "log", "brier" or "zero-one", the number of classes.
+
+    Examples
+    --------
+    >>> mixability("log", [0.5, 1, 2]).tolist()
+    [1.0, 1.0, 2.0]
     """
     rates = checked_floats(eta, "eta")
     if not (rates > 0).all():
@@ -73,7 +84,7 @@ def as_finite(loss: AnyLoss, classes: int | None = None) -> FiniteLoss:
         return loss
     if loss == ZERO_ONE:
         return TableLoss(1 - np.eye(2))
-    if classes:  # of the multi-class losses, only Brier's has a stretch without a closed form
+    if classes:  # of the multi-class losses, only Brier's lacks a closed form at some rates
         return ProperLoss(lambda forecast, y: float(forecast @ forecast - 2 * forecast[y] + 1), classes)
     return ScalarLoss(loss)
 
@@ -85,16 +96,16 @@ def _closed_form(loss: AnyLoss, classes: int | None) -> _ClosedForm | None:
         raise InputError("To give a loss as a table, with a row for each decision, use TableLoss(costs).")
     if loss == ZERO_ONE:
         return _ClosedForm(0.0, None, _zero_one)
-    kind = type(parse_loss(loss) if isinstance(loss, str) else loss)  # a subclass may cost something else
-    if kind in (Log, ClassLog):
+    loss_type = type(parse_loss(loss) if isinstance(loss, str) else loss)  # a subclass may cost something else
+    if loss_type in (Log, ClassLog):
         return _ClosedForm(1.0, 1.0, lambda eta: eta)
-    if classes and kind is not Brier:
+    if classes and loss_type is not Brier:
         raise InputError(f"Only log, brier and {ZERO_ONE} take `classes`. For your own, use ProperLoss(cost, classes).")
-    if kind in (Square, Brier):
+    if loss_type in (Square, Brier):
         return _ClosedForm(1.0, 0.25) if classes else _ClosedForm(2.0, 0.5)
-    if kind is Absolute:
+    if loss_type is Absolute:
         return _ClosedForm(0.0, 0.0, lambda eta: _zero_one(eta) / 2)
-    return _ClosedForm(0.0, 0.0) if kind is Pinball else None
+    return _ClosedForm(0.0, 0.0) if loss_type is Pinball else None
 
 
 def _zero_one(eta: float) -> float:

@@ -55,17 +55,17 @@ def rank_rows(first: Floats | Codes, *others: Floats | Codes | None) -> Codes:
 
 
 def occurrence(codes: Codes) -> Codes:
-    """How many earlier rows have the same code."""
+    """For each row, how many earlier rows have the same code."""
     return rank_within(codes, np.arange(codes.size, dtype=np.int32))
 
 
 def count(codes: Codes) -> int:
-    """How many groups `codes` numbers."""
+    """The number of groups, given each row's group code."""
     return int(codes.max(initial=-1)) + 1
 
 
 def last_rows(codes: Codes) -> Integers:
-    """One row of each group: the last."""
+    """The index of the last row of each group."""
     rows = np.zeros(count(codes), np.int64)
     rows[codes] = np.arange(codes.size)
     return rows

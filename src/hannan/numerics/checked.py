@@ -1,4 +1,4 @@
-"""A user's numbers as an array, or an error that names them."""
+"""Checks on what reaches compiled code, which checks nothing itself."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,10 @@ from hannan.numerics.compiled import inline
 
 
 def checked_floats(values: ArrayLike, name: str, *shape: int | None, finite: bool = True) -> Floats:
-    """`shape`, if given, has the size of each axis, or None for any size but zero."""
+    """A user's numbers as an array, or an error that calls them `name`.
+
+    `shape`, if given, has the size of each axis, or None for any size but zero.
+    """
     try:
         array = as_floats(values)
     except (TypeError, ValueError):
@@ -27,7 +30,7 @@ def checked_floats(values: ArrayLike, name: str, *shape: int | None, finite: boo
 
 
 def checked_vector(values: ArrayLike, name: str, size: int) -> Floats:
-    """Only the check that a kernel needs, for code that runs every round."""
+    """A quicker `checked_floats` for code that runs every round. It checks only the shape."""
     vector = as_floats(values)
     if vector.shape != (size,):
         raise InputError(f"{name} must have shape ({size}), not {vector.shape}.")

@@ -26,9 +26,9 @@ Returned = TypeVar("Returned")
 Content = TypeVar("Content")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# No nnan or ninf among these: an empty cell is NaN.
+# The flags nnan and ninf are left out, because a missing value is NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
-# Counting references costs more than a small round.
+# Reference counting is off: it would take longer than a round with few experts.
 _INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -41,7 +41,7 @@ def inline(function: Function) -> Function:
 
 
 def substituted(function: Function) -> Function:
-    """Like `inline`, but pasted into the caller's source. Only so can a function return a tuple that holds records."""
+    """Like `inline`, but pasted into the caller's source, which lets it return a tuple that holds records."""
     return cast(Function, njit(inline="always")(function))
 
 
@@ -102,7 +102,9 @@ class Kernel(Generic[Arguments, Returned]):
     def bind(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Callable[Arguments, Returned]:
         """The machine code for arguments like these. It checks no types, which makes it quick to call."""
         signature = tuple(map(typeof, args))
-        return self._compiled.get(signature) or self._compiled.setdefault(signature, self._compile(signature))
+        if signature not in self._compiled:
+            self._compiled[signature] = self._compile(signature)
+        return self._compiled[signature]
 
     def _compile(self, signature: tuple[Any, ...]) -> Callable[Arguments, Returned]:
         modules = {self._function.__module__, *_defining_modules(signature)}
@@ -123,10 +125,10 @@ def _jit(function: Callable[..., Any], cache: bool = False) -> Any:
 
 
 def _cached(function: Callable[..., Any], signature: tuple[Any, ...], source: str) -> Any:
-    """Numba names its cache files after the function, so a copy is named after its signature and its source.
+    """Compile with a disk cache that is keyed on the signature and on all the source that the kernel imports.
 
-    Numba alone would miss a change to a callee in another file. And processes that share one index of signatures
-    can overwrite each other's entries.
+    Numba names its cache files after the function, so a copy of it is given both keys as its name. Numba alone would
+    miss a change to a callee in another file, and processes that share an index can overwrite each other's entries.
     """
     copy = FunctionType(function.__code__, function.__globals__)
     family = f"{function.__name__}_{_digest(repr(signature))}"
@@ -142,14 +144,14 @@ def _cached(function: Callable[..., Any], signature: tuple[Any, ...], source: st
     return dispatcher
 
 
-def _defining_modules(kinds: Any) -> Iterator[str]:
-    for kind in kinds:
-        if isinstance(kind, types.BaseNamedTuple):
-            yield kind.instance_class.__module__
-        if isinstance(kind, types.StructRef):
-            yield from _defining_modules(kind.field_dict.values())
-        elif isinstance(kind, types.BaseTuple):
-            yield from _defining_modules(kind.types)
+def _defining_modules(numba_types: Any) -> Iterator[str]:
+    for numba_type in numba_types:
+        if isinstance(numba_type, types.BaseNamedTuple):
+            yield numba_type.instance_class.__module__
+        if isinstance(numba_type, types.StructRef):
+            yield from _defining_modules(numba_type.field_dict.values())
+        elif isinstance(numba_type, types.BaseTuple):
+            yield from _defining_modules(numba_type.types)
 
 
 def _digest(text: str) -> str:
@@ -162,7 +164,7 @@ class _BoxType(types.StructRef):  # type: ignore[misc]
 
 
 class Box(structref.StructRefProxy, Generic[Content]):  # type: ignore[misc]
-    """A state converted once, so that each call from Python does not unpack all its arrays again."""
+    """State that has been converted for Numba once, so that a call from Python need not unpack its arrays again."""
 
     content: Content
 

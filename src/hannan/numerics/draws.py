@@ -1,4 +1,4 @@
-"""Random draws that depend only on a seed and a round's number, so that a run repeats however it is cut up."""
+"""Random draws that depend only on a seed and a round's number, so that a resumed run repeats an unbroken one."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def checked_seed(seed: int | None) -> int:
 
 
 def stream_of(seed: int) -> int:
-    """Where the seed's draws start. Neighbouring seeds start far apart."""
+    """The starting state of the generator for a seed. Neighbouring seeds start far apart."""
     return int(np.random.default_rng(seed).integers(2**63))
 
 
@@ -32,7 +32,7 @@ def uniform(stream: int, number: int) -> float:
 
 @inline
 def pick(weights: Floats, draw: float) -> int:
-    """The place whose stretch holds `draw`, when the weights are laid end to end."""
+    """Sample an index by inverse transform. `draw` is uniform from zero to the sum of the weights."""
     picked = 0
     for i in range(weights.size):
         if weights[i] > 0 and draw >= 0:

@@ -13,13 +13,15 @@ from numba.np.arrayobj import populate_array
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline
 
-_A_CACHE_LINE = 8  # floats
+_FLOATS_PER_CACHE_LINE = 8  # floats
 
 
 def _without_nan(instruction: str) -> Callable[[float, float], float]:
     def emit(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        kind = ir.FunctionType(pair[0].type, [pair[0].type] * 2)
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, instruction), pair, fastmath=("fast",))
+        function_type = ir.FunctionType(pair[0].type, [pair[0].type] * 2)
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, function_type, instruction), pair, fastmath=("fast",)
+        )
 
     def typed(context: Any, first: Any, second: Any) -> Any:
         return types.float64(types.float64, types.float64), emit
@@ -38,7 +40,7 @@ unsigned = cast(Callable[[Any], int], np.uintp)
 @inline
 def prefetch(row: Floats) -> None:
     """Ask for memory ahead of its use, so that it arrives while the current round is worked out."""
-    for i in range(0, row.size + _A_CACHE_LINE - 1, _A_CACHE_LINE):
+    for i in range(0, row.size + _FLOATS_PER_CACHE_LINE - 1, _FLOATS_PER_CACHE_LINE):
         prefetch_at(row, i)
 
 
@@ -47,9 +49,9 @@ def prefetch_at(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         builder.call(function, [address, for_reading, keep_close, as_data])
 
     return types.void(array, index), emit

@@ -1,4 +1,4 @@
-"""The middle of a row, found by counting, which vectorises where sorting does not."""
+"""The median of a row, by counting the values below a pivot. That vectorises, and sorting does not."""
 
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline
@@ -8,7 +8,7 @@ from hannan.numerics.vector import HUGE
 
 @inline
 def middle(row: Floats, work: Floats) -> tuple[float, float, float, int]:
-    """Of the cells that are not empty: the two middle values (equal for an odd count), the mean and the count."""
+    """Ignoring NaN: the two middle values (equal for an odd count), the mean and the count."""
     total, present = 0.0, 0
     for i in range(row.size):
         value = row[i]
@@ -23,7 +23,7 @@ def middle(row: Floats, work: Floats) -> tuple[float, float, float, int]:
 
 @inline
 def _split(values: Floats, present: int, pivot: float) -> tuple[float, float]:
-    """The values on either side of a cut that has half of them below it."""
+    """The two values on either side of the median."""
     half = present // 2
     low, high, below, up_to = -HUGE, HUGE, 0, present  # ranks `below` to `up_to` lie from `low` to `high`
     while low < high:
@@ -42,7 +42,7 @@ def _split(values: Floats, present: int, pivot: float) -> tuple[float, float]:
             high, up_to = under, counted
         if low > -HUGE and high < HUGE:
             pivot = low + (high - low) * (half - below - 0.5) / larger(up_to - below - 1, 1)
-        else:  # not yet bracketed: step as if the values were spread like a bell
+        else:  # not yet bracketed: step as if the values were normally distributed
             pivot = (over if counted < half else under) + 3.5 * distance / present * (half - counted) / present
         if not low <= pivot < high:
             pivot = low if low > -HUGE else high - abs(high) * 1e-15 - 1 / HUGE

@@ -1,6 +1,6 @@
 """Non-negative least squares for small problems, by an active set.
 
-SciPy 1.15's `nnls` can stop far from the optimum, without a word, when there are no more equations than unknowns.
+SciPy 1.15's `nnls` can stop far from the optimum, with no warning, when there are no more equations than unknowns.
 """
 
 import numpy as np
@@ -92,7 +92,7 @@ def _extend(basis: Floats, triangle: Floats, n: int, ray: Floats) -> float:
 
 @inline
 def _remove_span(basis: Floats, n: int, vector: Floats, parts: Floats) -> None:
-    """Twice, since one pass leaves a vector that has nearly vanished far from square to the basis."""
+    """Gram–Schmidt, in two passes, since one leaves a very short remainder far from orthogonal to the basis."""
     for sweep in range(2):
         for k in range(n):
             part = dot(basis[k], vector)

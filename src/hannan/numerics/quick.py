@@ -13,16 +13,16 @@ _LINE = 64  # bytes
 
 
 class QuickKernel(Kernel[Arguments, Returned]):
-    """A kernel whose argument types all follow from the class of the first. Nothing checks that they do."""
+    """A kernel that dispatches on the class of its first argument alone. The caller must keep the other types fixed."""
 
     def __init__(self, function: Callable[Arguments, Returned]) -> None:
         super().__init__(function)
         self._entries: dict[type, Callable[Arguments, Returned]] = {}
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
-        if (kind := type(args[0])) not in self._entries:
-            self._entries[kind] = self.bind(*args, **kwargs)
-        return self._entries[kind](*args, **kwargs)
+        if (first_type := type(args[0])) not in self._entries:
+            self._entries[first_type] = self.bind(*args, **kwargs)
+        return self._entries[first_type](*args, **kwargs)
 
 
 @register_jitable(_nrt=True)  # type: ignore[untyped-decorator]

@@ -10,7 +10,7 @@ from hannan.numerics.arrays import Floats
 
 State = TypeVar("State")
 
-# As the default of a field, these stand for the zeros that `allocate` puts there.
+# Defaults that mark a field as state. `allocate` replaces each with zeros, with one, two or three axes.
 PER_SLOT: Floats = np.zeros(0)
 PER_EXPERT: Floats = np.zeros((0, 0))
 PER_PAIR: Floats = np.zeros((0, 0, 0))
@@ -33,9 +33,9 @@ def versioned(version: int) -> Callable[[State], State]:
     A field that keeps its name and shape may be inherited from the older state, so rename one whose meaning changes.
     """
 
-    def mark(kind: Any) -> Any:
-        kind.version = version
-        return kind
+    def mark(cls: Any) -> Any:
+        cls.version = version
+        return cls
 
     return mark
 
@@ -76,7 +76,12 @@ def allocate(blank: State, slots: int, experts: int) -> State:
 def named_arrays(state: object) -> dict[str, NDArray[Any]]:
     """The arrays of `state`, by dotted name."""
     found: dict[str, NDArray[Any]] = {}
-    map_fields(state, lambda name, value: isinstance(value, np.ndarray) and found.setdefault(name, value))
+
+    def collect(name: str, value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            found[name] = value
+
+    map_fields(state, collect)
     return found
 
 

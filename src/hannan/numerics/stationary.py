@@ -23,7 +23,7 @@ def stationary(rates: Floats, awake: Floats, out: Floats) -> None:
             outflow += line[j]
         if outflow > TINY:
             _remove(rates, k, max(k, width), outflow)
-        else:  # it stands for a closed class, so it stays, and flows may end in it
+        else:  # the last state of a closed class is kept, so that flows can end in it
             width = max(width, k + 1)
             fill(line, 0.0)
     fill(out, 0.0)

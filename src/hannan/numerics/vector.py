@@ -115,7 +115,7 @@ def leaders(scores: Floats, tolerance: float, awake: Floats, out: Floats) -> Non
 
 @inline
 def wake(row: Floats, awake: Floats, low: float, high: float) -> float:
-    """Mark the cells of `row` that are not empty, and count them. Negative if any lies outside `low` to `high`."""
+    """Mark and count the values of `row` that are not NaN. The count is negative if any is outside `low` to `high`."""
     present = 0.0
     for i in range(row.size):
         value = row[i]
@@ -127,7 +127,7 @@ def wake(row: Floats, awake: Floats, low: float, high: float) -> float:
 
 @inline
 def mix(weights: Floats, row: Floats) -> float:
-    """The weighted sum of the cells of `row` that are not empty."""
+    """The weighted sum of `row`, ignoring NaN."""
     result = 0.0
     for i in range(row.size):
         result += weights[i] * (row[i] if row[i] == row[i] else 0.0)
@@ -136,9 +136,9 @@ def mix(weights: Floats, row: Floats) -> float:
 
 @inline
 def gap(value: float, origin: float) -> float:
-    """`value − origin`, or zero if `value` is empty or they differ only by rounding.
+    """`value − origin`, or zero if `value` is NaN or they differ only by rounding.
 
-    Rules that are free of units would take rounding for evidence, and then the units would matter after all.
+    A scale-free rule would magnify a rounding error into evidence, and its forecasts would then depend on the units.
     """
     difference = value - origin
     return difference if abs(difference) > TIE * abs(origin) else 0.0
@@ -146,5 +146,5 @@ def gap(value: float, origin: float) -> float:
 
 @inline
 def inverse(size: float) -> float:
-    """1 / `size`, or zero for a size that is all but zero."""
+    """1 / `size`, or zero if `size` is nearly zero."""
     return 1 / size if size > 1e-100 else 0.0

@@ -9,7 +9,6 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Codes, Floats
-from hannan.numerics.checked import check_index
 from hannan.numerics.compiled import Box, Kernel, box, method
 from hannan.numerics.draws import checked_seed, stream_of, uniform
 from hannan.numerics.state import width
@@ -23,7 +22,7 @@ FOREVER = 2**62
 
 
 class ScalarModel(Protocol):
-    """A `NamedTuple` that learns what to issue."""
+    """A `NamedTuple` that learns to issue one number a round. `SellerModel` and `CalibratorModel` are the two."""
 
     @property
     def ticket_type(self) -> np.dtype[Any]:
@@ -31,21 +30,21 @@ class ScalarModel(Protocol):
 
     @property
     def lasts_until(self) -> int:
-        """How many tickets may have been issued before `refined` must take over."""
+        """The number of tickets issued at which the grid must be refined."""
 
     def refined(self) -> Self:
-        """The model for the next stretch of rounds, on a finer grid."""
+        """The model that takes over at `lasts_until`, on a finer grid."""
 
     def is_sound(self) -> bool:
-        """Whether all that compiled code uses as an index is in range, which a file cannot be trusted for."""
+        """Whether every stored index is in range. A loaded file is checked by this before compiled code reads it."""
 
     @method
     def fill_ticket(self, given: float, draw: float, ticket: Floats) -> None:
-        """Issue a number, from the caller's `given` one and a uniform `draw`."""
+        """Choose what to issue, from the caller's input `given` and a uniform `draw`, and write it to `ticket`."""
 
     @method
     def close_ticket(self, ticket: Floats, outcome: float) -> None:
-        """Learn an outcome. NaN teaches nothing."""
+        """Learn the outcome of a ticket. NaN closes it without learning."""
 
 
 AnyModel = TypeVar("AnyModel", bound=ScalarModel)
@@ -68,13 +67,13 @@ class OnlineDriver(Generic[AnyModel]):
         return vars(self) | {"_compiled": None}
 
     def copy(self) -> "OnlineDriver[AnyModel]":
-        """What has been learned, without the tickets that wait."""
+        """A copy of what has been learned, without the open tickets."""
         twin = OnlineDriver(deepcopy(self.model), self.seed, self.waiting.limit)
         twin.issued = self.issued
         return twin
 
     def issue(self, given: float, key: Hashable) -> tuple[float, float]:
-        """What is issued, and its probability. No ticket may be waiting under `key`."""
+        """Open a ticket under `key`, which must be free. Returns the number issued, and its probability."""
         waiting = self.waiting
         if not waiting.vacant or self.issued == self._lasts_until:
             self._make_room()
@@ -84,22 +83,23 @@ class OnlineDriver(Generic[AnyModel]):
         return issue(boxed, number, row, given)
 
     def settle(self, key: Hashable, outcome: float, issued: float = math.nan) -> bool:
-        """False, with nothing changed, if no ticket waits under `key`, or one that was not `issued` this."""
+        """Learn the outcome for `key`. Returns False, and does nothing, if no ticket there matches `issued`."""
+        row = self.waiting.rows.get(key)
         boxed, _, settle = self._compiled or self._compile()
-        if (row := self.waiting.rows.get(key)) is None or not settle(boxed, row, outcome, issued):
+        if row is None or not settle(boxed, row, outcome, issued):
             return False
         self.waiting.close(key)
         return True
 
     def hold(self, keys: list[Hashable], tickets: Floats) -> None:
-        """Make these the tickets that wait."""
+        """Replace the open tickets with these."""
         self.waiting.hold(keys)
         self.tickets, self._compiled = tickets, None
 
     def run(self, schedule: Schedule, given: Floats, outcomes: Floats, waiting: Floats) -> tuple[Floats, Floats]:
-        """Go through many rows at once. The first were issued earlier, and have the `waiting` tickets.
+        """Run many rows at once. The first `len(waiting)` were issued earlier, and `waiting` holds their tickets.
 
-        Returns what was issued and its probability, as two rows, and the tickets of those never released.
+        Returns the numbers issued and their probabilities, as two rows, and the tickets that are still open.
         """
         events = order_events(schedule, len(waiting))
         tickets, out = np.zeros((events.ticket_rows, width(self.model.ticket_type))), np.empty((2, given.size))
@@ -123,8 +123,9 @@ class OnlineDriver(Generic[AnyModel]):
             self.use(self.model.refined())
 
     def conclude(self, waiting: Floats, outcomes: Floats) -> None:
-        """Close the tickets that `run` left."""
-        if (first := np.zeros(outcomes.size, np.int32)).size:
+        """Learn the outcomes of the tickets that `run` left open."""
+        if outcomes.size:
+            first = np.zeros(outcomes.size, np.int32)
             self.run(Schedule(first, first, np.zeros(1, np.int32), first), outcomes, outcomes, waiting)
 
     def play(self, given: Floats, outcomes: Floats, timing: Timing) -> Floats:
@@ -161,7 +162,6 @@ _Boxed = Box[tuple[ScalarModel, Floats, int]]
 @Kernel
 def _issue(boxed: _Boxed, number: int, ticket_row: int, given: float) -> tuple[float, float]:
     model, tickets, stream = boxed.content
-    check_index(ticket_row, len(tickets))
     model.fill_ticket(given, uniform(stream, number), tickets[ticket_row])
     return tickets[ticket_row, ISSUED], tickets[ticket_row, CHANCE]
 
@@ -169,7 +169,6 @@ def _issue(boxed: _Boxed, number: int, ticket_row: int, given: float) -> tuple[f
 @Kernel
 def _settle(boxed: _Boxed, ticket_row: int, outcome: float, issued: float) -> bool:
     model, tickets, _ = boxed.content
-    check_index(ticket_row, len(tickets))
     if abs(tickets[ticket_row, ISSUED] - issued) > 0:
         return False
     model.close_ticket(tickets[ticket_row], outcome)

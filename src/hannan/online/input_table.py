@@ -13,7 +13,7 @@ from hannan.numerics.arrays import Floats, as_floats, occurrence
 from hannan.online.driver import AnyModel, OnlineDriver
 from hannan.online.journal import Journal
 from hannan.online.matching import Rows
-from hannan.online.results import Reading
+from hannan.online.results import InputSummary
 from hannan.report.schedule import schedule_in_words
 from hannan.schedule import Timing
 from hannan.schedule.timing import Block, Delay
@@ -34,7 +34,7 @@ _KEYS = _GROUPS | {
 
 
 class InputTable:
-    """`stated` names the column for each role, or None. A state remembers the names that it was last given."""
+    """`stated` maps each role to the column that the user named, or None. Saved names fill in the rest."""
 
     def __init__(self, source: Any, journal: Journal, stated: dict[str, str | None]) -> None:
         remembered = journal.head["columns"]
@@ -63,7 +63,7 @@ class InputTable:
 
     def claim_numbers(self, role: str, but: Collection[str] = ()) -> str | None:
         """The column for `role`, if only one of those left could hold it."""
-        if role in self.roles:  # a stray cell in another column is then no fault
+        if role in self.roles:  # other columns are then not read, so a bad cell in one does no harm
             return self.roles[role]
         barred = {*self._free.named(_MOMENTS), *but}
         return self._take(role, [name for name in self._free.numeric() if name not in barred])
@@ -73,14 +73,15 @@ class InputTable:
         moments = self._free.named(_MOMENTS)
         return [name for name in self._free.names if name not in moments and holds_flags(self.table, name)]
 
-    def missing(self, what: str, mend: str) -> InputError:
-        return InputError(f"{self.table.source} has no {what} among {quoted(self.table.columns)}. {mend}")
+    def missing(self, what: str, remedy: str) -> InputError:
+        return InputError(f"{self.table.source} has no {what} among {quoted(self.table.columns)}. {remedy}")
 
-    def within(self, role: str, high: float, mend: str) -> Floats:
+    def within(self, role: str, high: float, remedy: str) -> Floats:
+        """The numbers in the column for `role`, which must be from 0 to `high`."""
         values = self.table.numbers(name := self.roles[role])
-        if (wild := (values < 0) | (values > high)).any():
-            row = int(wild.argmax())
-            raise InputError(f"{self.table.where(row, name)}: {values[row]:g} is not from 0 to {high:g}. {mend}")
+        if (invalid := (values < 0) | (values > high)).any():
+            row = int(invalid.argmax())
+            raise InputError(f"{self.table.where(row, name)}: {values[row]:g} is not from 0 to {high:g}. {remedy}")
         return values
 
     def run(
@@ -92,7 +93,7 @@ class InputTable:
         delay: Delay,
         dayfirst: bool | None,
     ) -> Floats:
-        """What each row was issued, and its probability."""
+        """Pass the rows through the journal and the driver. Returns the numbers issued and their probabilities."""
         journal, stated = self._journal, Timing.parse(block, delay)
         block = journal.setting("block", None if block is None else stated.block, "1")
         delay = journal.setting("delay", None if delay is None else stated.delay, "0")
@@ -103,15 +104,15 @@ class InputTable:
         self._describe(timing)
         return issued
 
-    def reading(self) -> Reading:
-        """With the columns that were read, and any others that hold text or keys."""
+    def input_summary(self) -> InputSummary:
+        """What the result keeps of the input: the columns that were used, and any others that hold text or keys."""
         table, kept = self.table, {*self.roles.values(), *self._free.named(_KEYS)}
         columns = {
             name: column
             for name, column in table.columns.items()
             if name in kept or (isinstance(column, Text) and not table.looks_numeric(name)) or self._is_key(name)
         }
-        return Reading(columns, self.roles, self.facts, self.notes, self._journal.changes, self._like, self._files)
+        return InputSummary(columns, self.roles, self.facts, self.notes, self._journal.changes, self._like, self._files)
 
     def _is_key(self, name: str) -> bool:
         try:

@@ -25,7 +25,10 @@ class _JournalHead(TypedDict):
 
 
 class Journal:
-    """Without a store it lasts for one table. The driver is saved as it stood just after the last row was issued."""
+    """The rows seen so far. Without a store, it holds only the current table.
+
+    The driver is saved as it was just after the last row was issued, before the remaining outcomes were learned.
+    """
 
     def __init__(self, store: Store | None, kind: str, settings: Any) -> None:
         self._store, self.resumes = store, store is not None and not store.is_new
@@ -42,7 +45,7 @@ class Journal:
             self._read_rows(store)
 
     def setting(self, name: str, stated: Any, default: Any = None) -> Any:
-        """What the state was begun with, which `stated` may leave out but not contradict."""
+        """The saved value of a setting, or else `stated`, or else `default`. `stated` may not contradict the saved."""
         saved = self.head["settings"].setdefault(name, default if stated is None else stated)
         if self._store and stated is not None and stated != saved:
             shown = f": {saved}" if isinstance(saved, str | int | float) else ""
@@ -53,7 +56,7 @@ class Journal:
         return saved
 
     def driver(self, model: AnyModel, seed: int | None) -> OnlineDriver[AnyModel]:
-        """The saved driver, or a new one. `model` has learned nothing."""
+        """The saved driver, or a new one. `model` must be new; any saved state is copied into it."""
         seed = self.setting("seed", seed, 0)
         if not (self._store and self.resumes):
             return OnlineDriver(model, seed)
@@ -96,7 +99,7 @@ class Journal:
         store.require(all(0 <= row < size for row in [*self._waiting.tolist(), *starts]))
 
     def _enter(self, driver: OnlineDriver[AnyModel], table: Rows, where: Where) -> tuple[Integers, Integers, int]:
-        """Each row's place in the journal, the places that are still to be issued, and how many outcomes are new."""
+        """Add the table's rows. Returns their indices here, those still to be issued, and the count of new outcomes."""
         if self.resumes:
             places, revised = match(self.rows, table, self.head["starts"], where)
         else:
@@ -133,7 +136,7 @@ class Journal:
 
 @contextmanager
 def open_journal(path: str | os.PathLike[str] | None, kind: str, settings: Any) -> Iterator[Journal]:
-    """The state changes all at once on leaving, or not at all. `settings` is the schema of the kind's own."""
+    """Open the journal in one transaction, which is committed on leaving. `settings` is the schema of its settings."""
     if path is None:
         yield Journal(None, kind, settings)
     else:

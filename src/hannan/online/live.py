@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class Live(Locked):
+    """The base of `Combiner`, `Seller` and `Calibrator`, whose answers wait for their outcomes under keys."""
+
     _waiting: WaitingKeys
 
     @property
@@ -30,11 +32,11 @@ class Live(Locked):
 
     @property
     def expired(self) -> int:
-        """How many were given up, oldest first, to keep within `max_open`."""
+        """How many keys were dropped without an outcome, oldest first, to keep within `max_open`."""
         return self._waiting.expired
 
     def _restate(self, key: Hashable, issued: Sequence[float]) -> None:
-        """Put on record for `key` what an earlier version of the rule issued, when its requests are replayed."""
+        """Overwrite the answer recorded for `key`. The service does so when a changed rule replays its requests."""
         raise NotImplementedError
 
 
@@ -43,14 +45,14 @@ class _SavedKeys(TypedDict):
 
 
 class ScalarLive(Live, Generic[AnyModel]):
-    """A seller or a calibrator."""
+    """The base of `Seller` and `Calibrator`."""
 
     _KIND: ClassVar[str]
     _SETTINGS: ClassVar[Any]  # the schema of `_settings`
 
     def __init__(self, driver: OnlineDriver[AnyModel]) -> None:
         self._driver, self._waiting = driver, driver.waiting
-        self._revisions: dict[Path, str] = {}  # of each file that holds nothing that this learner lacks
+        self._revisions: dict[Path, str] = {}  # of the files that it saved or loaded, and so may replace
 
     @property
     def seed(self) -> int:
@@ -58,7 +60,7 @@ class ScalarLive(Live, Generic[AnyModel]):
 
     @locked
     def save(self, path: FilePath, overwrite: bool = False) -> None:
-        """Keep what has been learned and what still waits. `hannan.load` goes on from there.
+        """Save what has been learned and what still waits. `hannan.load` goes on from there.
 
         A file is replaced only if it is as this learner last saved or loaded it, or on `overwrite`.
         """
@@ -105,7 +107,7 @@ class ScalarLive(Live, Generic[AnyModel]):
 
 
 def as_number(value: Any, what: str) -> float:
-    """None is NaN. Text is refused, since "0" and "no" would both be true."""
+    """`value` as a float, with None as NaN. Text is refused rather than guessed at."""
     try:
         if not isinstance(value, str | bytes):
             return float("nan" if value is None else value)

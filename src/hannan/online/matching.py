@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from hannan.errors import InputError
 from hannan.numerics.arrays import Flags, Floats, Integers, occurrence, rank, rank_pairs
 
-Where = Callable[[int], str]  # a row's place, for messages
+Where = Callable[[int], str]  # names a row in a message
 
-_TELLING_RUN = 16  # so many rows that agree are not taken for chance
+_CONCLUSIVE_ROWS = 16  # this many equal rows in sequence are taken as a repeat, and not as chance
 _ADD_KEYS = "Add a column of times, or name one that tells rows apart with --id, and start a new state."
 
 
@@ -27,9 +27,9 @@ class Rows(NamedTuple):
 
 
 def match(old: Rows, new: Rows, starts: list[int], where: Where) -> tuple[Integers, Flags]:
-    """Each new row's place among the old, or −1; and whether it revises a row that has no outcome yet.
+    """For each new row, its index among the old or −1; and whether it revises a row that has no outcome yet.
 
-    `starts` are the places at which earlier tables began.
+    `starts` are the indices at which earlier tables began.
     """
     if not (new.ids.size or new.time.size):
         return _by_content(old, new, starts, where), np.zeros(new.given.size, bool)
@@ -64,16 +64,16 @@ def _by_key(old: NDArray[Any], new: NDArray[Any]) -> Integers:
 
 
 def _by_content(old: Rows, new: Rows, starts: list[int], where: Where) -> Integers:
-    """With no keys, a table is the whole history, or an earlier table again, or all new. Doubt is refused."""
+    """Without keys, a table must be the whole history, a repeat of an earlier table, or all new. Others raise."""
     size, total = new.given.size, old.given.size
     for start in dict.fromkeys([0, *reversed(starts)]):
         overlap = min(size, total - start)
         theirs, ours = slice(start, start + overlap), slice(overlap)
         agree = _same(old.given[theirs], new.given[ours]) & ~_contradict(old.outcome[theirs], new.outcome[ours])
         told = np.count_nonzero(~np.isnan(new.given[ours]) | ~np.isnan(old.outcome[theirs] + new.outcome[ours]))
-        if agree.all() and (told >= _TELLING_RUN or (start + overlap == total and (not start or size == overlap))):
+        if agree.all() and (told >= _CONCLUSIVE_ROWS or (start + overlap == total and (not start or size == overlap))):
             return np.append(np.arange(start, start + overlap), np.full(size - overlap, -1))
-        if told and (agree.all() or (told >= _TELLING_RUN and agree.mean() > 0.9)):
+        if told and (agree.all() or (told >= _CONCLUSIVE_ROWS and agree.mean() > 0.9)):
             raise InputError(f"{where(int(agree.argmin()))}: cannot tell if the state has seen these rows. {_ADD_KEYS}")
     if _overlaps(_contents(old), _contents(new)):
         raise InputError(f"{where(0)}: the state seems to have seen some of these rows, in another place. {_ADD_KEYS}")
@@ -86,8 +86,8 @@ def _contents(rows: Rows) -> Floats:
 
 def _overlaps(old: Floats, new: Floats) -> bool:
     """Whether a run at either end of the old rows, or at the start of the new, is among the others."""
-    pairs = (new[:_TELLING_RUN], old), (old[:_TELLING_RUN], new), (old[-_TELLING_RUN:], new)
-    return any(len(run) == _TELLING_RUN and run.tobytes() in rows.tobytes() for run, rows in pairs)
+    pairs = (new[:_CONCLUSIVE_ROWS], old), (old[:_CONCLUSIVE_ROWS], new), (old[-_CONCLUSIVE_ROWS:], new)
+    return any(len(run) == _CONCLUSIVE_ROWS and run.tobytes() in rows.tobytes() for run, rows in pairs)
 
 
 def _same(old: Floats, new: Floats) -> Flags:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputSummary:
     """How a table of buyers or of probabilities was read."""
 
     columns: dict[str, Column]  # those that come back in the result
@@ -31,38 +31,38 @@ class Reading:
 
 
 class TableResult(ABC):
-    """What `price` and `calibrate` return: the input's rows, with `ours` beside them."""
+    """What `price` and `calibrate` return: the input's rows, with the computed columns `ours` beside them."""
 
-    def __init__(self, reading: Reading, ours: dict[str, Any]) -> None:
-        self._reading, self._ours = reading, ours
+    def __init__(self, input_summary: InputSummary, ours: dict[str, Any]) -> None:
+        self._input_summary, self._ours = input_summary, ours
 
     @property
     def state(self) -> dict[str, int] | None:
         """With `state=`, how many rows and outcomes were new."""
-        return self._reading.changes
+        return self._input_summary.changes
 
     @property
     def table(self) -> Any:
         """The rows that `--out` writes, as the kind of table that went in."""
-        return table_like(self._reading.like, self.columns())
+        return table_like(self._input_summary.like, self.columns())
 
     def columns(self) -> dict[str, Column]:
-        return joined(self._reading.columns, self._ours)
+        return joined(self._input_summary.columns, self._ours)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        read = {"columns": self._reading.roles, "notes": self._reading.notes, "state": self.state}
+        read = {"columns": self._input_summary.roles, "notes": self._input_summary.notes, "state": self.state}
         return without_nan(self._figures() | read)  # type: ignore[no-any-return]
 
     def write(self, out: FilePath) -> None:
         """Write `table` as .csv, .tsv, .parquet or .xlsx."""
-        write_table(Path(out), self.columns(), self._reading.files)
+        write_table(Path(out), self.columns(), self._input_summary.files)
 
     def report(self, path: FilePath, title: str | None = None) -> None:
         """Write one offline HTML page."""
         from hannan.report.page import write_page
 
-        write_page(self._page(title), Path(path), self._reading.files)
+        write_page(self._page(title), Path(path), self._input_summary.files)
 
     @abstractmethod
     def _figures(self) -> dict[str, Any]: ...
@@ -79,7 +79,7 @@ def table_like(like: Any, columns: dict[str, Column], same_rows: bool = True) ->
 
 
 def joined(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Column]:
-    """Ours keep their names; a column of the user's that has one of them gets an underscore."""
+    """Both sets of columns. Where a name is in both, the one from `first` gets a trailing underscore."""
     return {f"{name}_" if name in second else name: column for name, column in first.items()} | second
 
 

@@ -23,21 +23,21 @@ class DriverHead(Head):
 
 
 def read_driver_head(store: Store, kind: str, settings: Any) -> dict[str, Any]:
-    """`settings` is the schema of the kind's own."""
+    """`settings` is the schema that the head's settings must fit."""
     head = read_head(store, kind, DriverHead)
     store.checked(head["settings"], settings)
     return head
 
 
 def write_driver(store: Store, driver: OnlineDriver[AnyModel], head: dict[str, Any]) -> str:
-    """All but the tickets that wait. Returns the revision."""
+    """Write everything except the open tickets, and return the new revision."""
     counts = {"issued": driver.issued, "expired": driver.waiting.expired, "max_open": driver.waiting.limit}
     store.write("learned", learned_by(driver.model))
     return write_head(store, head | counts | {"seed": driver.seed, "versions": versions(driver.model)})
 
 
 def read_driver(store: Store, head: dict[str, Any], model: AnyModel) -> OnlineDriver[AnyModel]:
-    """`model` is a new one with the saved settings. Under a changed rule, what is new in it starts afresh."""
+    """Copy the saved arrays into `model`, which is new. If the rule has changed, its new arrays stay as they start."""
     while head["issued"] > model.lasts_until:
         model = model.refined()
     learned = store.read("learned")

@@ -1,4 +1,4 @@
-"""The course of a run of any length, in a fixed amount of memory."""
+"""The history of a run of any length, for charts, in a fixed amount of memory."""
 
 from typing import NamedTuple
 
@@ -8,37 +8,37 @@ from hannan.numerics.arrays import Floats, Integers
 from hannan.numerics.compiled import method
 from hannan.numerics.vector import fill
 
-_PAGES = 256
+_BINS = 256
 
 
 class BinnedTrace(NamedTuple):
-    """Each page holds a count of rounds and the sums of three figures. When all are full, neighbours merge."""
+    """Each bin holds a count of rounds and the sums of three figures. When all are full, neighbours merge in pairs."""
 
-    pages: Floats
-    place: Integers  # the current page, and how many rounds a page holds
+    bins: Floats
+    cursor: Integers  # the index of the current bin, and how many rounds a bin holds
 
     @staticmethod
     def start() -> "BinnedTrace":
-        return BinnedTrace(np.zeros((_PAGES, 4)), np.array([0, 1]))
+        return BinnedTrace(np.zeros((_BINS, 4)), np.array([0, 1]))
 
     @method
     def add(self, first: float, second: float, third: float) -> None:
-        pages, place = self.pages, self.place
-        if pages[place[0], 0] >= place[1]:
-            place[0] += 1
-        if place[0] == _PAGES:
-            place[0], place[1] = _PAGES // 2, 2 * place[1]
-            for page in range(_PAGES // 2):
-                for field in range(pages.shape[1]):
-                    pages[page, field] = pages[2 * page, field] + pages[2 * page + 1, field]
-            for page in range(_PAGES // 2, _PAGES):
-                fill(pages[page], 0.0)
-        sums = pages[place[0]]
+        bins, cursor = self.bins, self.cursor
+        if bins[cursor[0], 0] >= cursor[1]:
+            cursor[0] += 1
+        if cursor[0] == _BINS:
+            cursor[0], cursor[1] = _BINS // 2, 2 * cursor[1]
+            for k in range(_BINS // 2):
+                for field in range(bins.shape[1]):
+                    bins[k, field] = bins[2 * k, field] + bins[2 * k + 1, field]
+            for k in range(_BINS // 2, _BINS):
+                fill(bins[k], 0.0)
+        sums = bins[cursor[0]]
         sums[0], sums[1], sums[2], sums[3] = sums[0] + 1, sums[1] + first, sums[2] + second, sums[3] + third
 
     def is_sound(self) -> bool:
-        return bool(0 <= self.place[0] < _PAGES)
+        return bool(0 <= self.cursor[0] < _BINS)
 
     def columns(self) -> Floats:
-        """The count and then each figure, as rows, over the pages in use."""
-        return self.pages[self.pages[:, 0] > 0].T
+        """The counts and then each figure's sums, as rows, over the bins in use."""
+        return self.bins[self.bins[:, 0] > 0].T

@@ -37,7 +37,7 @@ class WaitingKeys:
         return self.capacity if self.vacant else max(min(2 * rows + 2, self.limit), rows)
 
     def hold(self, keys: list[Hashable]) -> None:
-        """Make these the keys that wait, in the first rows."""
+        """Replace the waiting keys with these, in the first rows."""
         self.rows, self.vacant = OrderedDict(zip(keys, range(len(keys)), strict=True)), []
 
     def close(self, key: Hashable) -> int:
@@ -45,7 +45,7 @@ class WaitingKeys:
         return row
 
     def make_room(self, expire: Callable[[Hashable], object]) -> None:
-        """Have a row vacant. At the limit, `expire` must close the key that it is given."""
+        """Ensure that a row is vacant. At the limit, `expire` is called to close the oldest key."""
         if self.vacant:
             return
         if (rows := len(self.rows)) < self.limit:
@@ -55,7 +55,7 @@ class WaitingKeys:
             self.expired += 1
 
     def find(self, key: Hashable) -> Hashable:
-        """`key`, unless something waits under what saving made of it."""
+        """The form under which `key` waits: itself or, after a load, its saved form, such as a date's text."""
         try:
             if key in self.rows or not self.were_saved or key is None or type(key) in (str, int):
                 return key
@@ -86,7 +86,7 @@ class WaitingKeys:
 
 
 def encode(key: Hashable) -> str:
-    """JSON's own kinds stay, and anything else becomes its text."""
+    """A key as JSON. Values that JSON cannot hold, such as dates, become their text."""
     return json.dumps(key, default=lambda part: part.item() if isinstance(part, np.number) else str(part))
 
 
@@ -98,7 +98,7 @@ def decode(text: str) -> Any:
 
 
 def hashable(decoded: Any) -> Hashable:
-    """A key from JSON, whose lists were tuples."""
+    """A key decoded from JSON, with its lists turned back into tuples."""
     if isinstance(decoded, list):
         return tuple(map(hashable, decoded))
     return str(decoded) if isinstance(decoded, dict) else decoded

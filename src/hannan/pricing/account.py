@@ -11,10 +11,10 @@ from hannan.numerics.arrays import Floats
 from hannan.online.driver import OnlineDriver
 from hannan.pricing import demand
 from hannan.pricing.auction import Auction
+from hannan.pricing.imed import IMED
+from hannan.pricing.lower_bound import best_by_lower_bound
 from hannan.pricing.model import BOUGHT, OFFERED, VALUED, SellerModel
 from hannan.pricing.myerson import Optimum, checked_values, of_sample
-from hannan.pricing.pooled import Pooled
-from hannan.pricing.support import best_supported
 from hannan.pricing.terms import Prices, Terms
 from hannan.rules import Rule
 from hannan.schedule import Timing
@@ -23,7 +23,7 @@ CONFIDENCE = 0.95
 
 
 class Account:
-    """Money is net of cost. The best fixed price is exact given the buyers' `values`, and else from the books."""
+    """Revenue, net of cost, beside the best fixed price: exact given `values`, and else from the counts by price."""
 
     def __init__(self, driver: OnlineDriver[SellerModel], terms: Terms, values: Floats | None = None) -> None:
         self._driver, self.model, self.terms, self.values = driver, driver.model, terms, values
@@ -46,7 +46,7 @@ class Account:
         curve = demand.from_sales(prices, counts[OFFERED], counts[BOUGHT], cost, CONFIDENCE)
         # The curve's own peak may rest on one lucky sale.
         scratch, margins = np.zeros((2, prices.size)), np.where(counts[OFFERED] > 0, prices - cost, 0)
-        place, earned = best_supported(prices, margins, counts[OFFERED], counts[BOUGHT], scratch)
+        place, earned = best_by_lower_bound(prices, margins, counts[OFFERED], counts[BOUGHT], scratch)
         return Optimum.of(curve, curve.prices == prices[place] if earned > 0 else True)
 
     @property
@@ -66,19 +66,19 @@ class Account:
         """With bids seen, the regret averaged over the draws: what `bound` limits. Otherwise NaN."""
         policy = self.model.policy
         if isinstance(policy, Auction) and not self.model.totals[0]["overlapped"]:
-            return self.best_revenue - float(policy.tally[0]["expected"])
+            return self.best_revenue - float(policy.totals[0]["expected"])
         return math.nan
 
     @property
     def restarts(self) -> int:
         """How often demand was seen to shift."""
-        return int(self.model.policy.tally[0]["restarts"]) if isinstance(self.model.policy, Pooled) else 0
+        return int(self.model.policy.status[0]["restarts"]) if isinstance(self.model.policy, IMED) else 0
 
     @property
     def leading_price(self) -> float:
-        """The allowed price that looks best since demand last shifted. NaN for rules that keep none."""
+        """The allowed price that looks best since demand last shifted. NaN for rules that track no leader."""
         policy = self.model.policy
-        return policy.leading_price() if isinstance(policy, Pooled) else math.nan
+        return policy.leading_price() if isinstance(policy, IMED) else math.nan
 
     @cached_property
     def next_price(self) -> float:
@@ -118,7 +118,20 @@ def replay(
 ) -> Replay:
     """Sell to buyers with these values in turn, as a `Seller` would.
 
-    `block` buyers are offered prices at once, and their answers come `delay` blocks late.
+    Parameters
+    ----------
+    values
+        The most that each buyer would pay.
+    prices, feedback, cost, rule, seed
+        As for `hannan.Seller`.
+    block, delay
+        How many buyers are offered prices at once, and how many blocks late their answers come.
+
+    Examples
+    --------
+    >>> sales = replay([12] * 500, [5, 10, 15])
+    >>> sales.best_price, sales.revenue > 0.95 * sales.best_revenue
+    (10.0, True)
     """
     sample, terms = checked_values(values), Terms.parse(prices, cost, feedback, rule)
     driver = OnlineDriver(SellerModel.start(terms), seed)

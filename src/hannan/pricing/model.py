@@ -1,4 +1,4 @@
-"""A way of choosing prices, with the books that it keeps."""
+"""The compiled model behind `Seller`: a pricing policy, and the counts of offers and sales."""
 
 import math
 from typing import Any, NamedTuple
@@ -11,20 +11,20 @@ from hannan.numerics.state import record
 from hannan.online.driver import CHANCE, FOREVER, ISSUED, OnlineDriver
 from hannan.online.trace import BinnedTrace
 from hannan.pricing.auction import Auction
+from hannan.pricing.imed import IMED
 from hannan.pricing.policy import Policy, price_index, regrouped
-from hannan.pricing.pooled import Pooled
 from hannan.pricing.terms import Terms
 from hannan.pricing.tsallis import Tsallis
 from hannan.rules import Bound
 
 OFFERED, BOUGHT, VALUED = range(3)  # rows of `counts`. A value counts at the highest price that it would pay
-SOLD, REFUSED = math.inf, -math.inf  # stand for a value that was not seen
+SOLD, REFUSED = math.inf, -math.inf  # the outcome when only the sale, and not the value, is seen
 _TOTALS = record("open", "overlapped", "buyers", "sales", "revenue")
-_STEPS_IN_BOOKS = 1000
+_COUNTED_STEPS = 1000
 
 
 class SellerModel(NamedTuple):
-    """A driver's model. A `given` price was posted by someone else; NaN asks for one. An outcome is a buyer's value."""
+    """A `ScalarModel`. Its input is a price posted elsewhere, or NaN to choose one. An outcome is a buyer's value."""
 
     policy: Policy
     cost: float
@@ -38,14 +38,12 @@ class SellerModel(NamedTuple):
         policy: Policy
         prices = terms.grid()
         if terms.feedback == "bids":
-            policy, prices = Auction.start(terms), terms.grid(_STEPS_IN_BOOKS)
+            policy, prices = Auction.start(terms), terms.grid(_COUNTED_STEPS)
         elif terms.rule == "tsallis":
             policy = Tsallis.start(prices, prices - terms.cost)
         else:
             allowed, prices = prices, np.union1d(prices, terms.others)
-            policy = Pooled.start(
-                prices, np.where(np.isin(prices, allowed), prices - terms.cost, 0), terms.rule == "med"
-            )
+            policy = IMED.start(prices, np.where(np.isin(prices, allowed), prices - terms.cost, 0), terms.rule == "med")
         return SellerModel(
             policy, terms.cost, prices, np.zeros((3, prices.size)), np.zeros(1, _TOTALS), BinnedTrace.start()
         )
@@ -63,7 +61,7 @@ class SellerModel(NamedTuple):
         return self._replace(policy=self.policy.refined())
 
     def is_sound(self) -> bool:
-        leader = self.policy.tally[0]["leader"] if isinstance(self.policy, Pooled) else 0
+        leader = self.policy.status[0]["leader"] if isinstance(self.policy, IMED) else 0
         return self.trace.is_sound() and 0 <= leader < self.prices.size
 
     def fill_ticket(self, given: float, draw: float, ticket: Floats) -> None:
@@ -79,7 +77,7 @@ class SellerModel(NamedTuple):
         totals.open -= 1
         if np.isnan(outcome):
             return
-        self.policy.hear_buyer(price, ticket[CHANCE], outcome)
+        self.policy.learn_offer(price, ticket[CHANCE], outcome)
         sold = 1.0 if outcome >= price else 0.0
         earned, posted, valued = (
             sold * (price - self.cost),
@@ -94,7 +92,7 @@ class SellerModel(NamedTuple):
         self.trace.add(price, earned, sold)
 
     def bound(self) -> Bound:
-        """On the regret expected over the draws."""
+        """The bound on the regret, in expectation over the draws."""
         if not isinstance(self.policy, Auction | Tsallis):
             return Bound(None, "no theorem covers this rule")
         if self.totals[0]["overlapped"]:
@@ -105,7 +103,7 @@ class SellerModel(NamedTuple):
 def admit(driver: OnlineDriver[SellerModel], terms: Terms, logged: Floats, allow: bool = False) -> Terms:
     """Make room for prices that someone else has posted, and with `allow` let the model post them too."""
     old = driver.model
-    if not isinstance(old.policy, Pooled):
+    if not isinstance(old.policy, IMED):
         raise InputError(
             f"{terms.rule_name} cannot learn from prices that it did not draw itself. "
             "For a log of prices and sales, use the default rule with sales as the feedback."
@@ -114,7 +112,7 @@ def admit(driver: OnlineDriver[SellerModel], terms: Terms, logged: Floats, allow
         return terms
     terms = terms.admitting(logged, allow)
     new = SellerModel.start(terms)
-    assert isinstance(new.policy, Pooled)
+    assert isinstance(new.policy, IMED)
     new.counts[:] = regrouped(old.counts, old.prices, new.prices)
     new.policy.inherit(old.policy)
     driver.use(new._replace(totals=old.totals, trace=old.trace))

@@ -37,11 +37,27 @@ class Optimum(NamedTuple):
 
 
 def myerson(values: Any, *, cost: float = 0.0, prices: Prices | None = None, confidence: float = 0.95) -> Optimum:
-    """The price x with the greatest (x − cost) · P(value ≥ x), among `prices` or else among all.
+    """The price x with the greatest (x − cost) · P(value ≥ x).
 
-    `values` is a sample, or a SciPy distribution such as `scipy.stats.lognorm(0.5, scale=20)`, whose band has no width.
     With one buyer at a time no mechanism earns more: Myerson (1981), "Optimal auction design", Mathematics of
     Operations Research 6.
+
+    Parameters
+    ----------
+    values
+        A sample of buyers' values, or a SciPy distribution such as `scipy.stats.lognorm(0.5, scale=20)`.
+    cost
+        What a unit costs the seller.
+    prices
+        Those allowed, as for `hannan.Seller`. By default, any.
+    confidence
+        Of the band around a sample's demand curve. A distribution's band has no width.
+
+    Examples
+    --------
+    >>> best = myerson([4, 10, 10, 12])
+    >>> best.price, best.revenue
+    (10.0, 7.5)
     """
     cost = checked_cost(cost)
     terms = None if prices is None else Terms.parse(prices, cost, "bids")
@@ -51,15 +67,17 @@ def myerson(values: Any, *, cost: float = 0.0, prices: Prices | None = None, con
 
 
 def checked_values(values: Any) -> Floats:
-    """NaN is a buyer whose value never came."""
+    """A sample of buyers' values, as an array. NaN is a value that is not known."""
     try:
         sample = as_floats(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"The values must be numbers: {error}.") from None
     if sample.ndim != 1 or np.isnan(sample).all():
         raise InputError(f"Give one value for each buyer, and at least one; these have shape {sample.shape}.")
-    if (wild := (sample < 0) | (sample > LARGEST)).any():
-        raise InputError(f"values[{wild.argmax()}] is {sample[wild.argmax()]:g}, but values run from 0 to {LARGEST:g}.")
+    if (invalid := (sample < 0) | (sample > LARGEST)).any():
+        raise InputError(
+            f"values[{invalid.argmax()}] is {sample[invalid.argmax()]:g}, but values run from 0 to {LARGEST:g}."
+        )
     return sample
 
 

@@ -1,4 +1,4 @@
-"""What a way of choosing prices must do."""
+"""The interface of a pricing policy."""
 
 from typing import Protocol
 
@@ -10,17 +10,17 @@ from hannan.numerics.compiled import inline, method
 
 class Policy(Protocol):
     @method
-    def choose_price(self, draw: float, crowded: bool) -> tuple[float, float]:
-        """A price, and the probability that it had. `crowded` says that other offers are still open."""
+    def choose_price(self, draw: float, others_open: bool) -> tuple[float, float]:
+        """Choose a price from a uniform `draw`. Returns it, and the probability that it had."""
 
     @method
-    def hear_buyer(self, price: float, chance: float, value: float) -> None:
+    def learn_offer(self, price: float, chance: float, value: float) -> None:
         """Learn from an offer, which sold if `value >= price`. Where only sales are seen, nothing else is used."""
 
 
 @inline
 def price_index(prices: Floats, price: float) -> int:
-    """The place of the highest of the ascending `prices` that is not above `price`, or −1."""
+    """The index of the highest of the ascending `prices` that is not above `price`, or −1."""
     low, high = 0, prices.size
     while low < high:
         middle = (low + high) // 2
@@ -32,6 +32,6 @@ def price_index(prices: Floats, price: float) -> int:
 
 
 def regrouped(counts: Floats, old: Floats, new: Floats) -> Floats:
-    """Rows of `counts` at the `old` prices, each moved to its place among the `new`."""
-    rungs = np.searchsorted(new, old, "right") - 1
-    return np.array([np.bincount(rungs, row, new.size) for row in counts], np.float64)
+    """Move rows of `counts` from the `old` prices to the `new`, each to the highest new price not above it."""
+    indices = np.searchsorted(new, old, "right") - 1
+    return np.array([np.bincount(indices, row, new.size) for row in counts], np.float64)

@@ -62,9 +62,10 @@ class Terms:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], own_rule: Rule | None = None) -> Self:
-        """Code is never saved, so a rule that has no name must be passed again."""
+        """The saved terms. Code is never saved, so a rule without a name in `RULES` must be passed as `own_rule`."""
         name, feedback = saved["rule"], saved["feedback"]
-        if name[:1].isupper() if own_rule is None else rule_name(own_rule) != name:
+        is_unnamed = name[:1].isupper()  # it was saved under the name of its class
+        if (is_unnamed and own_rule is None) or (own_rule is not None and rule_name(own_rule) != name):
             raise InputError(f"This seller was saved with the rule {name}. Pass that rule again, as rule=….")
         rule = _read_rule(name if own_rule is None else own_rule, feedback)
         if saved["ranged"] and not (len(saved["prices"]) == 2 and saved["prices"][0] < saved["prices"][1]):
@@ -86,7 +87,7 @@ class Terms:
         if self.ranged:
             low, high, step = max(self.prices[0], self.cost), self.prices[1], self.step(steps)
             first = math.ceil(exact(low) / step)
-            prices = np.union1d(_count_off(first * step, exact(high), step), [low])
+            prices = np.union1d(_decimal_range(first * step, exact(high), step), [low])
         return prices[prices > self.cost]
 
     def step(self, steps: float) -> Decimal:
@@ -144,10 +145,10 @@ def _read_prices(prices: Prices, most: int) -> tuple[tuple[float, ...], bool]:
             raise InputError("LOW and HIGH are too close to choose between. Give one price, or a wider range.")
         if not step:
             return (float(low), float(high)), True
-        numbers = _count_off(low, min(high, low + most * step[0]), step[0])
+        numbers = _decimal_range(low, min(high, low + most * step[0]), step[0])
     if numbers.size > _MOST_LISTED or (numbers := np.unique(numbers)).size > most:
-        mend = "Take a larger step." if spaced else "List fewer, or give LOW:HIGH."
-        raise InputError(f"There are more than {most:,} prices to choose from. {mend}")
+        remedy = "Take a larger step." if spaced else "List fewer, or give LOW:HIGH."
+        raise InputError(f"There are more than {most:,} prices to choose from. {remedy}")
     return tuple(numbers.tolist()), False
 
 
@@ -166,6 +167,6 @@ def exact(number: float) -> Decimal:
     return Decimal(repr(float(number)))
 
 
-def _count_off(low: Decimal, high: Decimal, step: Decimal) -> Floats:
-    """In decimals: a buyer who values a thing at 0.3 would refuse 0.1 + 0.1 + 0.1."""
+def _decimal_range(low: Decimal, high: Decimal, step: Decimal) -> Floats:
+    """Steps in decimal arithmetic. In floats, 0.1 + 0.1 + 0.1 is above 0.3, and a buyer of that value would refuse."""
     return np.array([float(low + k * step) for k in range(int((high - low) // step) + 1)])

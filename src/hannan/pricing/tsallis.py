@@ -31,7 +31,7 @@ class Tsallis(NamedTuple):
     def start(prices: Floats, margins: Floats) -> "Tsallis":
         return Tsallis(prices, margins, np.zeros(prices.size), np.zeros(1), np.zeros(prices.size))
 
-    def choose_price(self, draw: float, crowded: bool) -> tuple[float, float]:
+    def choose_price(self, draw: float, others_open: bool) -> tuple[float, float]:
         losses, chances, root = self.losses, self.chances, math.sqrt(self.rounds[0] + 1)
         shift = losses[0] - root
         for k in range(losses.size):
@@ -49,7 +49,7 @@ class Tsallis(NamedTuple):
         k = pick(chances, draw * mass)
         return self.prices[k], chances[k] / mass
 
-    def hear_buyer(self, price: float, chance: float, value: float) -> None:
+    def learn_offer(self, price: float, chance: float, value: float) -> None:
         k = price_index(self.prices, price)
         self.losses[k] += (1 - (value >= price) * self.margins[k] / self.margins[-1]) / chance
         self.rounds[0] += 1

@@ -53,11 +53,12 @@ def for_notebook(charts: Sequence[Chart]) -> models.Column:
 
 
 def _figure(chart: Chart, x_range: models.Range, standalone: bool) -> Any:
+    x_scale: Any = "log" if chart.log_x else "linear"
     plot: Any = figure(
-        height=chart.height + 30 * standalone,
+        height=chart.height + 30 if standalone else chart.height,
         sizing_mode="stretch_width",
         x_range=x_range,
-        x_axis_type="datetime" if chart.dated else "log" if chart.log_x else "linear",
+        x_axis_type="datetime" if chart.dated else x_scale,
         y_axis_type="log" if chart.log_y else "linear",
         tools="xbox_zoom,reset",
         toolbar_location="right",

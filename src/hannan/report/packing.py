@@ -14,7 +14,7 @@ def pack(view: View) -> dict[str, object]:
 
 
 def _packed(column: Floats, exact: bool) -> str:
-    """The bytes a number, then the numbers in base 64. Four bytes do unless the level would drown the movement."""
+    """The width in bytes, then the numbers in base 64. Float32 is used unless it would lose the column's variation."""
     finite = column[np.isfinite(column)]
     size = np.abs(finite).max(initial=0)
     width = 4 if not exact and (size == 0 or (1e-30 < size < 1e30 and np.ptp(finite) > 1e-3 * size)) else 8

@@ -110,7 +110,7 @@ class Picker:
 
     menus: Mapping[str, Sequence[str]]
     charts: Sequence[Chart]
-    views: Mapping[tuple[int, ...], View]  # by the place chosen in each menu; none may be missing
+    views: Mapping[tuple[int, ...], View]  # by the index chosen in each menu; none may be missing
 
 
 Block = str | Table | Facts | Bars | Chart | Picker  # a string is a paragraph

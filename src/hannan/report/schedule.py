@@ -14,7 +14,12 @@ def schedule_in_words(timing: Timing, known: str | None, issued: str | None = No
         made = "one time at a time"
     else:
         return None
-    arrival = f"known at {known}" if known else "known at their time" if issued else "known after each round"
+    if known:
+        arrival = f"known at {known}"
+    elif issued:
+        arrival = "known at their time"
+    else:
+        arrival = "known after each round"
     if timing.delay != "0":
         delay = timing.delay if timing.delay_duration else counted(timing.delay_rounds, "more round")
         arrival += f", and held back {delay}"

@@ -23,37 +23,37 @@ class AdaHedge(NamedTuple):
     discount: float = 1.0
     regret: Floats = PER_EXPERT
     gaps: Floats = PER_SLOT
-    slowness: Floats = PER_SLOT  # 1 / rate
-    crowd: Floats = PER_SLOT
-    log_crowd: Floats = PER_SLOT
+    inverse_rate: Floats = PER_SLOT
+    most_awake: Floats = PER_SLOT
+    log_most_awake: Floats = PER_SLOT
 
     def weigh(self, slot: int, awake: Floats, out: Floats) -> None:
-        if self.slowness[slot] > 1 / HUGE:
-            exponential_weights(self.regret[slot], 1 / self.slowness[slot], awake, out)
+        if self.inverse_rate[slot] > 1 / HUGE:
+            exponential_weights(self.regret[slot], 1 / self.inverse_rate[slot], awake, out)
         else:
             leaders(self.regret[slot], 0.0, awake, out)
 
     def learn(self, slot: int, awake: Floats, played: Floats, losses: Floats, incurred: float) -> None:
-        regret, slowness = self.regret[slot], self.slowness[slot]
-        if slowness > 1 / HUGE:
+        regret, inverse_rate = self.regret[slot], self.inverse_rate[slot]
+        if inverse_rate > 1 / HUGE:
             least, mass = HUGE, 0.0
             for i in range(losses.size):
                 loss = losses[i]
                 least = smaller(least, loss if played[i] else HUGE)
             for i in range(losses.size):
-                mass += played[i] * exp(smaller((least - losses[i]) / slowness, 0.0))
-            gap = incurred - least + slowness * math.log(mass)
+                mass += played[i] * exp(smaller((least - losses[i]) / inverse_rate, 0.0))
+            gap = incurred - least + inverse_rate * math.log(mass)
             spread = add_regrets(regret, self.discount, losses, incurred)
         else:
             before = self.discount * top(regret, awake)
             spread = add_regrets(regret, self.discount, losses, incurred)
             gap = top(regret, awake) - before
         present = total(awake)
-        if present > self.crowd[slot]:
-            self.crowd[slot], self.log_crowd[slot] = present, math.log(larger(present, 2.0))
+        if present > self.most_awake[slot]:
+            self.most_awake[slot], self.log_most_awake[slot] = present, math.log(larger(present, 2.0))
         self.gaps[slot] = self.discount * self.gaps[slot] + (gap if gap > TIE * spread else 0.0)
-        self.slowness[slot] = larger(self.discount * slowness, self.gaps[slot] / self.log_crowd[slot])
+        self.inverse_rate[slot] = larger(self.discount * inverse_rate, self.gaps[slot] / self.log_most_awake[slot])
 
     def bound(self) -> Bound:
         experts = self.regret.shape[1]
-        return Bound.for_all(experts, self.gaps + np.log(experts) * self.slowness)
+        return Bound.for_all(experts, self.gaps + np.log(experts) * self.inverse_rate)

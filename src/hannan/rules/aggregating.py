@@ -27,7 +27,7 @@ class Aggregating(Hedge):
 
 
 class WeightedMean(NamedTuple):
-    """How every other rule turns weights into a forecast."""
+    """The weighted mean of the experts' forecasts, which every rule but `Aggregating` issues."""
 
     mu: float = 1.0
 

@@ -1,4 +1,4 @@
-"""What a rule is, and what it can promise."""
+"""The interface of a rule, and the regret bound that it reports."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -28,7 +28,7 @@ class Rule(Protocol):
 
     @method
     def learn(self, slot: int, awake: Floats, played: Floats, losses: Floats, incurred: float) -> None:
-        """Take in a round: the weights that were issued, each expert's loss, and ours. A sleeper's loss is ours."""
+        """Update from a round: the weights played, each expert's loss, and ours. A sleeper is charged ours."""
 
 
 class Bound(NamedTuple):
@@ -60,7 +60,7 @@ _RANGES = {  # of the parameters that rules share
 
 
 def start(rule: Rule, slots: int, experts: int) -> Rule:
-    """`rule`, checked, with its state at zero."""
+    """Check the rule's parameters, and allocate its state as zeros."""
     blank: Any = rule
     if not (isinstance(blank, tuple) and hasattr(rule, "weigh") and hasattr(rule, "learn")):
         raise InputError(f"A rule is a name, or a NamedTuple with methods weigh and learn; {rule!r} is neither.")

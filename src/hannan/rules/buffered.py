@@ -1,4 +1,4 @@
-"""A rule that is given a round a row at a time, and learns from the sums."""
+"""A rule that sums the losses of a round's rows as they come, and learns once when the round is over."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from hannan.rules.base import Rule, start
 
 class BufferedRule(NamedTuple):
     rule: Rule
-    excess: Floats  # each expert's loss less ours, so that one who joins in mid-round starts level with us
+    excess: Floats  # each expert's loss less ours, so that an expert who joins in mid-round starts with no regret
     incurred: Floats
     rows: Floats
 
@@ -23,6 +23,7 @@ class BufferedRule(NamedTuple):
 
     @method
     def add(self, slot: int, excess: Floats, weight: float, incurred: float) -> None:
+        """Add a row: each expert's loss less ours, times `weight`, and our own loss."""
         sums = self.excess[slot]
         for i in range(excess.size):
             sums[i] += weight * excess[i]
@@ -39,6 +40,7 @@ class BufferedRule(NamedTuple):
 
     @method
     def close(self, slot: int, awake: Floats, played: Floats) -> None:
+        """End the round: learn from the sums, and reset them."""
         excess = window(self.excess[slot], 0, awake.size)
         self.learn(slot, awake, played, excess, self.incurred[slot])
         fill(excess, 0.0)

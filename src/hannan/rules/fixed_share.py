@@ -49,7 +49,7 @@ class FixedShare(NamedTuple):
             before += awake[i] * old
             after += awake[i] * new
         kept, even = (1 - self.share) * before / after, self.share * before / present + TINY
-        for i in range(losses.size):  # the awake keep their total, so a sleeper's standing does not change
+        for i in range(losses.size):  # the awake keep their total, so a sleeper's share does not change
             old = weights[i]
             weights[i] = kept * old + even if awake[i] else old
 

@@ -43,5 +43,7 @@ class Hedge(NamedTuple):
 
     def prior_cost(self) -> Floats:
         """ln(1/πᵢ)/η: how far the summed mix losses can exceed each expert's loss."""
-        slowness = np.full_like(self.learning_rate.slowness, 1 / self.eta) if self.eta else self.learning_rate.slowness
-        return np.outer(slowness, np.log(self.prior.sum() / self.prior))
+        inverse_rate = (
+            np.full_like(self.learning_rate.inverse_rate, 1 / self.eta) if self.eta else self.learning_rate.inverse_rate
+        )
+        return np.outer(inverse_rate, np.log(self.prior.sum() / self.prior))

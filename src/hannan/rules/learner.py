@@ -18,9 +18,25 @@ LARGEST_LOSS = 1e130  # squares of sums of these stay finite
 
 
 class Learner(Locked):
-    """A rule that plays round after round. An empty (NaN) loss is an expert that sleeps.
+    """A rule that plays round after round, on a vector of losses. A NaN loss marks an expert that sleeps.
 
-    With a `seed`, it also draws one expert each round from its weights.
+    Parameters
+    ----------
+    rule
+        A name such as "adahedge" or "hedge:eta=0.1", or a rule that has not been started.
+    experts
+        How many there are.
+    seed
+        If given, each round also draws one expert from the weights: see `sample`.
+
+    Examples
+    --------
+    >>> learner = Learner("hedge:eta=1", experts=2)
+    >>> learner.update([0, 1])
+    >>> learner.weights().round(2).tolist()
+    [0.73, 0.27]
+    >>> learner.regret
+    0.5
     """
 
     def __init__(self, rule: str | Rule, experts: int, seed: int | None = None) -> None:
@@ -83,8 +99,8 @@ class Learner(Locked):
         matrix = as_floats(losses)
         if matrix.ndim != 2 or matrix.shape[1] != self._experts:
             raise InputError(f"Each round needs {self._experts} losses; these have shape {matrix.shape}.")
-        if (wild := np.abs(matrix) > LARGEST_LOSS).any():
-            row, expert = np.argwhere(wild)[0]
+        if (too_large := np.abs(matrix) > LARGEST_LOSS).any():
+            row, expert = np.argwhere(too_large)[0]
             raise InputError(f"Round {self.rounds + row}, expert {expert}: the loss is beyond ±{LARGEST_LOSS:g}.")
         draws = self._draws
         if self._random is not None and len(matrix):
@@ -128,14 +144,30 @@ class Learner(Locked):
 
 
 class Run(Learner):
-    """A learner after a whole matrix of losses, with what it played in each round."""
+    """The learner that `play` returns. `played` and `actions` hold each round's weights and draw."""
 
     played: Floats
     actions: Integers
 
 
 def play(rule: str | Rule, losses: ArrayLike, seed: int | None = None) -> Run:
-    """Run `rule` over `losses`, a row a round and a column an expert."""
+    """Run a rule over a whole matrix of losses.
+
+    Parameters
+    ----------
+    rule, seed
+        As for `Learner`.
+    losses
+        A row for each round and a column for each expert. NaN marks an expert that sleeps.
+
+    Examples
+    --------
+    >>> run = play("hedge:eta=1", [[0, 1], [0, 1]])
+    >>> run.played.round(2).tolist()
+    [[0.5, 0.5], [0.73, 0.27]]
+    >>> run.regret <= run.bound.value
+    True
+    """
     matrix = as_floats(losses)
     if matrix.ndim != 2:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The learning rate of exponential weights, and the record that their bounds need."""
+"""The learning rate of exponential weights, and the sums that their bounds need."""
 
 import math
 from typing import NamedTuple
@@ -17,15 +17,15 @@ class LearningRate(NamedTuple):
     """
 
     rounds: Floats = PER_SLOT
-    crowd: Floats = PER_SLOT
+    most_awake: Floats = PER_SLOT
     widest: Floats = PER_SLOT
-    log_crowd: Floats = PER_SLOT
-    slowness: Floats = PER_SLOT  # 1 / the anytime rate
+    log_most_awake: Floats = PER_SLOT
+    inverse_rate: Floats = PER_SLOT  # of the anytime rate
     slack: Floats = PER_SLOT  # Σ rate × range² / 8, which by Hoeffding's lemma covers the gaps to the mix loss
 
     @method
     def rate(self, slot: int, eta: float) -> float:
-        return eta if eta else 1 / (self.slowness[slot] + math.sqrt(TINY))
+        return eta if eta else 1 / (self.inverse_rate[slot] + math.sqrt(TINY))
 
     @method
     def record(self, slot: int, eta: float, span: float, discount: float, present: float, spread: float) -> None:
@@ -33,8 +33,10 @@ class LearningRate(NamedTuple):
         self.rounds[slot] = discount * self.rounds[slot] + 1
         if eta:
             return
-        if present > self.crowd[slot]:
-            self.crowd[slot], self.log_crowd[slot] = present, math.log(larger(present, 2.0))
+        if present > self.most_awake[slot]:
+            self.most_awake[slot], self.log_most_awake[slot] = present, math.log(larger(present, 2.0))
         self.widest[slot] = larger(discount * self.widest[slot], spread)
-        slowness = (span or self.widest[slot]) * math.sqrt((self.rounds[slot] + 1) / (8 * self.log_crowd[slot]))
-        self.slowness[slot] = larger(discount * self.slowness[slot], slowness)
+        inverse_rate = (span or self.widest[slot]) * math.sqrt(
+            (self.rounds[slot] + 1) / (8 * self.log_most_awake[slot])
+        )
+        self.inverse_rate[slot] = larger(discount * self.inverse_rate[slot], inverse_rate)

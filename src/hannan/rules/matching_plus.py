@@ -9,7 +9,7 @@ from hannan.rules.base import Bound
 
 
 class RegretMatchingPlus(NamedTuple):
-    """Regret matching on totals z that are never let below zero, so that an expert who turns good is played at once.
+    """Regret matching on totals z that are clipped at zero, so that an expert who improves is played at once.
 
     With `optimism=1` it is the predictive variant, which expects the last round's regrets again: p ∝ (z + m)₊, where
     m is `optimism` times those regrets. For any real losses, R ≤ ‖z‖ ≤ √Σ‖rₜ − mₜ‖².

@@ -37,7 +37,7 @@ class MLPoly(NamedTuple):
     def learn(self, slot: int, awake: Floats, played: Floats, losses: Floats, incurred: float) -> None:
         peak = add_squared_regrets(self.regret[slot], self.squares[slot], self.discount, losses, incurred)
         self.peak[slot] *= self.discount * self.discount
-        if peak > self.peak[slot]:  # rare, so the processor starts the next round without waiting to find out
+        if peak > self.peak[slot]:  # rarely true, so a predicted branch is quicker than `max`
             self.first_peak[slot] = self.first_peak[slot] or peak
             self.peak[slot] = peak
 

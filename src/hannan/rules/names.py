@@ -55,7 +55,7 @@ def parse_rule(rule: str | Rule) -> Rule:
 
 
 def rule_name(rule: Rule) -> str:
-    """The shortest text that `parse_rule` reads as `rule`, prior aside. A user's own goes by its class."""
+    """The shortest text that `parse_rule` reads as `rule`, ignoring any prior. For a user's rule, its class name."""
     spellings = []
     for name, blank in RULES.items():
         if type(blank) is type(rule):

@@ -10,10 +10,10 @@ from hannan.schedule.rounds import NEVER, Schedule
 
 
 class Events(NamedTuple):
-    """`row` means forecast that row, and `~row` learn its outcome.
+    """In `steps`, the value `row` means forecast that row, and `~row` means learn its outcome.
 
-    Between the two, what was issued waits in a table of tickets, at `ticket_row[row]`. Those rows are reused, so
-    memory goes with the number of forecasts open at once.
+    Between the two, the row's ticket is kept at index `ticket_row[row]` of a table with `ticket_rows` rows. Indices
+    are reused, so memory grows only with the number of forecasts that are open at once.
     """
 
     steps: Codes

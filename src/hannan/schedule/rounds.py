@@ -12,7 +12,7 @@ _MONDAY = 4  # days from 1970-01-01 to the first one
 
 
 class Clock(NamedTuple):
-    """Each row's moments. `wall` is its time on the local clock, by which days are cut."""
+    """Each row's times. `wall` is the local clock time, which decides the calendar day."""
 
     time: Floats
     wall: Floats
@@ -26,7 +26,7 @@ class Schedule(NamedTuple):
     round: Codes
     release: Codes  # the first round that may use the row's outcome, or NEVER if none in the table may
     pool_of_round: Codes
-    horizon: Codes  # the row's place among the times that its round forecasts for its series, from 0
+    horizon: Codes  # the row's index among the times that its round forecasts for its series, from 0
 
 
 def plan(clock: Clock, timing: Timing, pool: Codes, series: Codes, scope: Codes | None = None) -> Schedule:

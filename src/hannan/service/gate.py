@@ -1,4 +1,4 @@
-"""Who may call the service, and with how much."""
+"""Who may call the service, and how large a request may be."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -22,13 +22,13 @@ def is_loopback(host: str) -> bool:
 
 
 def refuse(status: int, faults: Iterable[tuple[Any, str]], headers: Mapping[str, str] | None = None) -> Response:
-    """The values at fault are not echoed: JSON cannot hold them all."""
+    """An error response. The faulty values are not echoed, because JSON cannot hold some, such as NaN."""
     detail = [{"loc": place, "msg": message} for place, message in faults]
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")
 
 
 class Gate:
-    """Without a token, only this machine's programs get in: not a web page, even under a name that resolves here."""
+    """Checks the token. Without one it admits only local programs: no web page, even by DNS rebinding."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token

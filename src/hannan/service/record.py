@@ -71,7 +71,7 @@ class Record:
         """All or nothing. An outcome that was posted before changes nothing."""
         taken: dict[str, str] = {}
         for position, given in enumerate(outcomes):
-            place, body = ("body", position)[: 1 + in_batch], json.dumps(given.outcome)
+            place, body = ("body", position) if in_batch else ("body",), json.dumps(given.outcome)
             try:
                 earlier = taken.get(given.ticket) or self._outcome_so_far(given.ticket, place)
                 if earlier is None:
@@ -121,7 +121,7 @@ class Record:
         return outcome  # type: ignore[no-any-return]
 
     def _apply(self, ticket: str, action: str, body: str) -> Json:
-        """From the text that is logged, so that a replay does exactly the same."""
+        """Apply an event from the same text that is logged, so that a replay does exactly the same."""
         answer = {}
         if action == "ask":
             answer = self._kind.ask(self.learner, ticket, **json.loads(body))
@@ -132,7 +132,7 @@ class Record:
         return answer
 
     def _replay(self, ticket: str, action: str, body: str) -> None:
-        """A rule that has changed since may answer otherwise, but the record keeps what the client was told."""
+        """Apply a logged event. If a changed rule now answers differently, keep what the client was told."""
         answer = self._apply(ticket, action, body)
         if action == "ask" and (row := self._ticket(ticket, "answer")):
             told = json.loads(row[0])
@@ -153,5 +153,5 @@ class Record:
 
 
 def _new_ticket() -> str:
-    """In order of time, which keeps the newest tickets on the same few pages of the file."""
+    """A ticket that sorts by time, which keeps the newest tickets on the same few pages of the file."""
     return f"{time.time_ns():x}-{token_hex(4)}"

@@ -21,7 +21,7 @@ class Registry:
         self._records: dict[tuple[str, str], Record] = {}
 
     async def durably(self, work: Callable[[], Answer]) -> Answer:
-        """Do `work` with nothing in between, and answer only when it, and all that it saw, is on disk."""
+        """Run `work` with no other request interleaved, and return once its changes, and all it read, are on disk."""
         try:
             if self._rollbacks != self._database.rollbacks:
                 self._records, self._rollbacks = {}, self._database.rollbacks
@@ -71,7 +71,7 @@ class Registry:
         self._records.pop((kind, name), None)
 
     async def close(self) -> None:
-        """A last snapshot of each spares the next start its replay."""
+        """Save a snapshot of each learner, so that the next start has nothing to replay."""
 
         def save_all() -> None:
             for key in list(self._records):

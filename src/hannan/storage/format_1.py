@@ -28,7 +28,21 @@ _RENAMED = {
     r"^(\d+)\.moved$": r"\1.shifts",
     r"^(\d+)\.pulls$": r"\1.gradients",
     r"\.pace\.": ".learning_rate.",
-    r"^diary\.": "trace.",
+    r"^diary\.pages$": "trace.bins",
+    r"^diary\.place$": "trace.cursor",
+    r"\.guard\.crowd$": ".guard.most_open",
+    r"\.guard\.settled_crowd$": ".guard.most_open_settled",
+    r"\.guard\.exposed$": ".guard.worst_total",
+    r"\.(log_)?crowd$": r".\1most_awake",
+    r"\.slowness$": ".inverse_rate",
+    r"^policy\.shelf$": "policy.old_counts",
+    r"^policy\.tally\.expected$": "policy.totals.expected",
+    r"^policy\.tally\.forfeit$": "policy.totals.rounding_loss",
+    r"^policy\.tally\.weighed$": "policy.totals.weights_are_current",
+    r"^policy\.tally\.recall$": "policy.status.undo_cusum",
+    r"^policy\.tally\.hunch$": "policy.status.surprise_sale",
+    r"^policy\.tally\.lead$": "policy.status.leader_revenue",
+    r"^policy\.tally\.": "policy.status.",
 }
 
 _AUTO_TICKET = record(

@@ -25,7 +25,7 @@ def read_kind(store: Store) -> str:
 
 
 def read_head(store: Store, kind: str, schema: Any) -> dict[str, Any]:
-    """`schema` is the kind's own extension of `Head`."""
+    """Read the head, and check it against `schema`, which extends `Head` for this kind of learner."""
     head = store.read("head")
     if (found := store.checked(head.get("kind"), str)) != kind:
         raise InputError(f"{store.path} holds a {found}, not a {kind}. Give this one a file of its own.")
@@ -33,14 +33,14 @@ def read_head(store: Store, kind: str, schema: Any) -> dict[str, Any]:
 
 
 def write_head(store: Store, head: dict[str, Any]) -> str:
-    """Returns the new revision."""
+    """Write the head with a new revision, and return that."""
     revision = uuid4().hex
     store.write("head", head | {"revision": revision})
     return revision
 
 
 def holds_own_save(store: Store, kind: str, revisions: Collection[str], overwrite: bool) -> bool:
-    """Whether the file is one of the learner's own `revisions`. Any other is replaced only on `overwrite`."""
+    """Whether the file has one of the learner's own `revisions`. If it has another, raise unless `overwrite`."""
     if store.is_new:
         return False
     is_own = store.read("head", Head)["revision"] in revisions

@@ -27,7 +27,7 @@ _CHECKED_WHOLE_BYTES = 2**24  # in a larger file, each part is checked when it i
 _WAIT_SECONDS = 60.0
 _JSON = "json"
 
-# What zipfile, NumPy and json raise on bytes that are not theirs.
+# What zipfile, NumPy and json raise on malformed bytes.
 _UNREADABLE = (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError, MemoryError, OverflowError)
 
 Bundle = dict[str, Any]  # arrays, and values that JSON can hold
@@ -69,7 +69,7 @@ class Store:
         return array
 
     def require(self, condition: object) -> None:
-        """Only what the file holds may decide this. A fault in the code must surface as itself."""
+        """Report the file as damaged unless `condition` holds. Test only its contents, never our own code."""
         if not condition:
             raise _damaged(self.path)
 
@@ -137,7 +137,7 @@ def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
         )
     if not is_new and not path.stat().st_size:
         raise InputError(f"{path} is empty, so it holds no state. To start afresh, delete it.")
-    working = path.with_name(f".{path.name}.{uuid4().hex[:8]}") if is_new else path  # no half-made file has the name
+    working = path.with_name(f".{path.name}.{uuid4().hex[:8]}") if is_new else path  # renamed only when complete
     try:
         with closing(sqlite3.connect(working, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
             connection.executescript(

@@ -14,7 +14,7 @@ from hannan.numerics.threads import Locked, locked
 from hannan.structured.best_tree import best_tree
 
 MOST_DEPTH = 24
-_BITS_A_CALL = 1 << 20  # compiled code cannot be interrupted, so it returns this often
+_BITS_PER_CALL = 1 << 20  # compiled code cannot be interrupted, so it returns this often
 _ODDS, _SHIFTS = 2, 3  # a node holds these after its counts of zeros and of ones
 _SHIFT, _EXTREME, _DECISIVE = 2.0**200, 2.0**300, 2.0**100
 
@@ -28,6 +28,18 @@ class ContextTree(Locked):
     Against any tree with Γ nodes above the full depth, and any probabilities at its s ≤ T leaves, the code is longer
     by at most Γ + Σ (½ log₂ n + 1) ≤ Γ + s(½ log₂(T/s) + 1) bits, summing over the leaves that saw n > 0 bits.
     Memory is 64 × 2^depth bytes, however long the stream.
+
+    Parameters
+    ----------
+    depth
+        The length of the longest context, from 0 to 24.
+
+    Examples
+    --------
+    >>> model = ContextTree(2)
+    >>> predictions = model.run("01" * 50)
+    >>> model.predict() < 0.02, model.code_length <= model.bound
+    (True, True)
     """
 
     def __init__(self, depth: int) -> None:
@@ -85,15 +97,15 @@ class ContextTree(Locked):
     @locked
     def _take(self, bits: Bits, predictions: Floats) -> None:
         _, code = self._compiled
-        for first in range(0, bits.size, _BITS_A_CALL):
-            part = slice(first, first + _BITS_A_CALL)
+        for first in range(0, bits.size, _BITS_PER_CALL):
+            part = slice(first, first + _BITS_PER_CALL)
             self._context, length = code(self._nodes, self._depth, self._context, bits[part], predictions[part])
             self.code_length += length
             self.rounds += bits[part].size
 
 
 class KrichevskyTrofimov(ContextTree):
-    """Predicts (ones + ½) / (n + 1). Its code is at most ½ log₂ n + 1 bits longer than the best constant coin's."""
+    """Predicts (ones + ½) / (n + 1). Its code is at most ½ log₂ n + 1 bits longer than the best constant's."""
 
     def __init__(self) -> None:
         super().__init__(0)
@@ -155,7 +167,7 @@ def _probability(nodes: Floats, depth: int, context: int, bit: int, learning: bo
 
 @inline
 def _store_odds(node: Floats, odds: float) -> None:
-    """Odds move without limit. Those too extreme for a float are shifted, but stay decisive, so nothing is lost."""
+    """Store odds that may overflow, by counting factors of `_SHIFT` separately. The rest still decides the mixture."""
     if odds > (_EXTREME if node[_SHIFTS] >= 0 else 1 / _DECISIVE):
         odds /= _SHIFT
         node[_SHIFTS] += 1

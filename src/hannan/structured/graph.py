@@ -12,16 +12,16 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Codes, Flags, count, rank
 from hannan.numerics.compiled import Kernel
 
-Places = NDArray[np.uint32]  # unsigned, so that compiled code need not allow for counting from the end
+Indices = NDArray[np.uint32]  # unsigned, so that compiled code need not allow for counting from the end
 MOST_EDGES = 10**9
 
 
 class Graph(NamedTuple):
     """Nodes are in topological order, from the source to the sink, and edges in the order of their tails."""
 
-    first: Places  # each node's first edge
-    heads: Places
-    given: Places  # each edge's place in the user's order
+    first: Indices  # each node's first edge
+    heads: Indices
+    given: Indices  # each edge's index in the user's order
 
 
 def list_edges(graph: Any) -> tuple[Any, Any]:

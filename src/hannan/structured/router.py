@@ -20,7 +20,7 @@ from hannan.structured.sweeps import Sweep, cheapest_path, least_costs, spread_f
 
 _ACCOUNT = record("eta", "log_paths", "rate", "log_weight", "gaps", "cost")
 _RATES = 1e-100, 1e100
-_CELLS_A_CALL = 20_000_000  # compiled code cannot be interrupted, so it returns this often
+_VALUES_PER_CALL = 20_000_000  # compiled code cannot be interrupted, so it returns this often
 
 
 class _State(NamedTuple):
@@ -33,13 +33,31 @@ class _State(NamedTuple):
 class Router(Locked):
     """Hedge over all M paths from `source` to `sink`, in time linear in the edges each round.
 
-    `edges` is a directed NetworkX graph, a list of (tail, head) pairs, or an array with those two columns.
     With Δ the summed gaps between the expected cost and the mix loss, the regret against the best path is at most
 
         ln M / η + Δ ≤ ln M / η + ηK²T/8    at a fixed rate `eta`, where paths' costs in a round differ by at most K;
         2Δ                                  without one: AdaHedge's rate ln M / Δ, which is free of units.
 
     de Rooij, van Erven, Grünwald and Koolen (2014), "Follow the Leader If You Can, Hedge If You Must", JMLR 15.
+
+    Parameters
+    ----------
+    edges
+        A directed NetworkX graph, a list of (tail, head) pairs, or an array with those two columns.
+    source, sink
+        The nodes at which every path starts and ends.
+    eta
+        A fixed learning rate. By default it is tuned as the rounds go.
+    seed
+        Needed to draw paths with `sample`.
+
+    Examples
+    --------
+    >>> router = Router([("home", "work"), ("home", "ring"), ("ring", "work")], "home", "work")
+    >>> router.update([30, 10, 10])
+    25.0
+    >>> router.best_path.tolist(), router.regret
+    ([1, 2], 5.0)
     """
 
     def __init__(
@@ -48,7 +66,7 @@ class Router(Locked):
         if eta is not None and not _RATES[0] <= eta <= _RATES[1]:
             raise InputError(f"eta must be from {_RATES[0]:g} to {_RATES[1]:g}, not {eta}. Omit it to have it tuned.")
         self.edges, pairs = list_edges(edges)
-        """Costs and flows are in this order, and a path is a list of places in it."""
+        """Costs and flows are in this order, and a path is a list of indices into it."""
         self.rounds, self._edge_count = 0, len(self.edges)
         graph = lay_out(pairs, source, sink)
         self._state = _State(graph, Sweep.over(graph), np.zeros(graph.heads.size), np.zeros(1, _ACCOUNT))
@@ -98,13 +116,13 @@ class Router(Locked):
         matrix = checked_floats(costs, "The costs", finite=False)
         if matrix.ndim != 2 or matrix.shape[1] != self._edge_count:
             raise InputError(f"Each round needs a row of {self._edge_count} costs; these have shape {matrix.shape}.")
-        if _any_wild(matrix.reshape(-1)):
+        if _any_out_of_range(matrix.reshape(-1)):
             row, edge = np.argwhere(~(np.abs(matrix) <= LARGEST_LOSS))[0]
             raise InputError(
                 f"Round {self.rounds + row}, edge {edge}: the cost is {matrix[row, edge]}, "
                 f"not a number within ±{LARGEST_LOSS:g}."
             )
-        expected, stride = np.empty(len(matrix)), 1 + _CELLS_A_CALL // self._edge_count
+        expected, stride = np.empty(len(matrix)), 1 + _VALUES_PER_CALL // self._edge_count
         boxed, play = self._compiled
         for first in range(0, len(matrix), stride):
             play(boxed, matrix[first : first + stride], expected[first : first + stride])
@@ -140,11 +158,11 @@ class Router(Locked):
 
 
 @Kernel
-def _any_wild(costs: Floats) -> bool:
-    tame = 0
+def _any_out_of_range(costs: Floats) -> bool:
+    in_range = 0
     for i in range(costs.size):
-        tame += abs(costs[i]) <= LARGEST_LOSS
-    return tame < costs.size
+        in_range += abs(costs[i]) <= LARGEST_LOSS
+    return in_range < costs.size
 
 
 @Kernel

@@ -1,6 +1,6 @@
 """Sums and minima over all the paths of a graph, each in one pass over its edges.
 
-A sum over paths leaves the range of floats within a few hundred edges. Logarithms would mend that at the price of
+A sum over paths leaves the range of floats within a few hundred edges. Logarithms would avoid that, but cost
 a call for every edge and node, so a weight is held instead as a mantissa and a separate power of two.
 """
 
@@ -22,7 +22,7 @@ _MANTISSA, _TWOS = range(2)
 
 
 class Sweep(NamedTuple):
-    """Room for the passes to work in."""
+    """Working space for the passes."""
 
     weights: Floats  # of the edges
     twos: Floats

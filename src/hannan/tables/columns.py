@@ -50,7 +50,7 @@ class Text:
         return Text(picked.spread(np.cumsum(used[:-1], dtype=np.int32) - 1, -1), self.labels[used[:-1]])
 
     def spread(self, per_label: NDArray[Any], empty: object) -> NDArray[Any]:
-        """Turn one value a label into one value a row."""
+        """Turn a value for each label into a value for each row, with `empty` for empty cells."""
         return np.append(per_label, np.array([empty], per_label.dtype))[self.codes]
 
     def relabel(self, labels: Iterable[str | None]) -> Text:
@@ -125,11 +125,12 @@ def as_stamps(times: NDArray[np.datetime64] | Zoned) -> Stamps:
         return Stamps(wall, unit)
     minutes = as_text((wall - times.utc) / np.timedelta64(1, "m"))
     east = [round(float(label)) for label in minutes.labels]
-    return Stamps(wall, unit, offset=minutes.relabel(f"{'+-'[m < 0]}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in east))
+    offsets = (f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in east)
+    return Stamps(wall, unit, offset=minutes.relabel(offsets))
 
 
 def as_text(column: Column) -> Text:
-    """Spell any column."""
+    """Any column as text."""
     if isinstance(column, Text):
         return column
     if isinstance(column, Stamps):

@@ -63,7 +63,7 @@ _DAYS = [
 ]
 
 
-class Reading(NamedTuple):
+class ParsedDate(NamedTuple):
     """Wall-clock microseconds since 1970 under each order, NaN where that order gives no date."""
 
     dayfirst: float
@@ -72,7 +72,7 @@ class Reading(NamedTuple):
     mark: str  # what separates day from month, where only their order tells them apart
 
 
-def read_date(cell: str) -> Reading | None:
+def read_date(cell: str) -> ParsedDate | None:
     """Read a date with an optional time of day. ``None`` if it is neither."""
     cell = _FILLER.sub("", " ".join(cell.lower().split()))
     cell = _COMPACT.sub(lambda m: f"{m[1]}t{m[2]}:{m[3]}:{m[4] or '00'}", cell)
@@ -84,7 +84,9 @@ def read_date(cell: str) -> Reading | None:
         time = round((hour * 3600 + minute * 60 + second) * SECOND)
         if time > DAY:
             return None
-        return Reading(reading.dayfirst + time, reading.monthfirst + time, read_offset(clock["offset"]), reading.mark)
+        return ParsedDate(
+            reading.dayfirst + time, reading.monthfirst + time, read_offset(clock["offset"]), reading.mark
+        )
     return _read_day(cell)
 
 
@@ -95,10 +97,10 @@ def read_offset(offset: str | None) -> float:
     parts = re.search(r"([-+])(\d\d??):?(\d\d)?$", offset)
     if not parts:
         return 0.0
-    return int(parts[1] + "1") * (int(parts[2]) * 60.0 + int(parts[3] or 0)) * 60 * SECOND
+    return (-1 if parts[1] == "-" else 1) * (int(parts[2]) * 60.0 + int(parts[3] or 0)) * 60 * SECOND
 
 
-def _read_day(cell: str) -> Reading | None:
+def _read_day(cell: str) -> ParsedDate | None:
     match = next(filter(None, (pattern.fullmatch(cell) for pattern in _DAYS)), None)
     if not match:
         return None
@@ -109,7 +111,7 @@ def _read_day(cell: str) -> Reading | None:
     if "first" in parts:
         first, second = int(parts["first"]), int(parts["second"])
         either = _midnight(year, second, first), _midnight(year, first, second)
-        reading = Reading(*either, float("nan"), parts["mark"])
+        reading = ParsedDate(*either, float("nan"), parts["mark"])
     else:
         if "name" in parts:
             midnight = _midnight(year, _MONTHS.get(parts["name"], 0), day)
@@ -117,7 +119,7 @@ def _read_day(cell: str) -> Reading | None:
             midnight = _midnight(year, 3 * int(parts["quarter"]) - 2, day)
         else:
             midnight = _midnight(year, int(parts.get("week") or parts["month"]), day, weekly="week" in parts)
-        reading = Reading(midnight, midnight, float("nan"), "")
+        reading = ParsedDate(midnight, midnight, float("nan"), "")
     return reading if reading.dayfirst == reading.dayfirst or reading.monthfirst == reading.monthfirst else None
 
 

@@ -54,8 +54,8 @@ def _wrap(frame: Any) -> nw.DataFrame[Any]:
 
     wrapped = nw.from_native(frame, eager_only=True, pass_through=True)
     if not isinstance(wrapped, nw.DataFrame):
-        mend = " Call .collect() on it first." if hasattr(frame, "collect") else ""
-        raise InputError(f"Expected a pandas, Polars or Arrow table, not {type(frame).__name__}.{mend}")
+        remedy = " Call .collect() on it first." if hasattr(frame, "collect") else ""
+        raise InputError(f"Expected a pandas, Polars or Arrow table, not {type(frame).__name__}.{remedy}")
     return wrapped
 
 

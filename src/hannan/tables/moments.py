@@ -78,17 +78,21 @@ def filled(column: Column, empty: Flags, moment: Moments, spelled: str) -> Colum
 
 
 def _within_years(table: Table, years: str, parts: str) -> Moments:
-    """Spelled as periods such as 2024Q1, for the reader of dates."""
+    """Join a column of years with one of months, quarters or weeks, as periods such as 2024Q1."""
     year, part = table.keys(years), table.keys(parts)
     pairs = rank_pairs(year.codes + 1, part.codes + 1)
     rows, form = last_rows(pairs), {"month": "{}-{:0>2}", "quarter": "{}Q{}", "week": "{}-W{:0>2}"}[plain(parts)]
     cells = zip(year[rows].cells(), part[rows].cells(), strict=True)
-    periods = [y and p and (form.format(y, p) if p.isdecimal() else f"{p} {y}") for y, p in cells]
+
+    def period(y: str, p: str) -> str:
+        return form.format(y, p) if p.isdecimal() else f"{p} {y}"
+
+    periods = [period(y, p) if y and p else None for y, p in cells]
     return replace(table, columns={parts: Text.of(periods)[pairs]}).moments(parts)
 
 
 def _from_serials(numbers: Moments, expect_dates: bool) -> Moments:
-    """Spreadsheets count days, and Unix seconds. Whole days could as well be steps, so they need more evidence."""
+    """Read spreadsheet serial days or Unix times as dates. Whole days could be steps, so they need `expect_dates`."""
     values = numbers.instant
     low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
     if _SERIALS[0] <= low <= high < _SERIALS[1] and (expect_dates or (values % 1 > 0).any()):

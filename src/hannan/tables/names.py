@@ -39,7 +39,7 @@ def plain(name: str) -> str:
 
 
 def is_named(table: Table, name: str, words: Collection[str]) -> bool:
-    """Among experts named a to z, t is no time and h no horizon."""
+    """Whether the name is one of `words`. A column t or h is not, if it follows s or g in a run of letters."""
     word = plain(name)
     return word in words and not (word in ("h", "t") and has(table, chr(ord(word) - 1)))
 
@@ -89,7 +89,7 @@ def loosely(label: str) -> str:
 
 
 def why_no_forecast(table: Table, name: str) -> str:
-    """Empty if the column could hold forecasts."""
+    """The reason that the column cannot hold forecasts, or an empty string if it can."""
     if not table.looks_numeric(name) or table.looks_dated(name):
         return "not numbers"
     if _INTERVAL_END.fullmatch(name):

@@ -18,7 +18,7 @@ _TRUTH = {"true": "1", "false": "0"}
 _SPREADSHEET_ERROR = re.compile(r"#[A-ZÀ-Ü][\w/À-Ü¡¿ ]*[!?]?|#+|Err:\d+")
 _SIGNS = str.maketrans("−–‐‑’\xa0\u202f\u2009", "----'   ")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺¢]|EUR|USD|GBP|CHF|kr\.?|zł)"
-_DRESSED = re.compile(
+_FORMATTED = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? *(?P<open>\()?(?P<inner>{_CURRENCY})?(?P<late>[-+]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<power>[eE][-+]?\d+)?"
     rf" ?(?P<after>%|{_CURRENCY})?(?(open)\)|(?P<last>-?))",
@@ -46,7 +46,7 @@ def read_number(cell: str, mark: str) -> tuple[float, str] | None:
     cell = cell.translate(_SIGNS).strip()
     if cell.lower() in EMPTY:
         return np.nan, ""
-    parts = _DRESSED.fullmatch(_TRUTH.get(cell.lower(), cell))
+    parts = _FORMATTED.fullmatch(_TRUTH.get(cell.lower(), cell))
     if not parts or not _DIGITS[mark].fullmatch(parts["digits"]):
         return None
     signs = "".join(parts[name] or "" for name in ("sign", "open", "late", "last"))
@@ -80,7 +80,9 @@ def decimal_mark(cells: Iterable[str], enough: int = 25) -> str | None:
             lead += bool(read_number(cell, ".")) - bool(read_number(cell, ","))
             if abs(lead) >= enough:
                 break
-    return None if lead == 0 else "." if lead > 0 else ","
+    if lead == 0:
+        return None
+    return "." if lead > 0 else ","
 
 
 def parse_numbers(text: Text, usual: str, elsewhere: Callable[[], str | None]) -> NDArray[np.float64]:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hannan.tables.columns import BadCell, Stamps, Text, Zoned
-from hannan.tables.dates import DAY, Reading, read_date, read_offset
+from hannan.tables.dates import DAY, ParsedDate, read_date, read_offset
 from hannan.tables.numbers import is_empty, is_number
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
-_NO_TIME = Reading(np.nan, np.nan, np.nan, "")
+_NO_TIME = ParsedDate(np.nan, np.nan, np.nan, "")
 _OPTIONS = "--dayfirst or --monthfirst (dayfirst=True or False)"
 
 

@@ -91,12 +91,13 @@ def test_faults_in_arrays_are_named(tmp_path, saved):
         archive.writestr("a.npy", header.getvalue())
     np.save(tmp_path / "ragged.npy", np.array([[1], [1, 2]], object))
     np.savez(tmp_path / "unlike.npz", a=MATRIX, b=MATRIX.T)
-    np.savez(tmp_path / "wild.npz", format="csr", shape=(1, 2), data=[1.0], indices=[7], indptr=[0, 1])
+    np.savez(tmp_path / "overrun.npz", format="csr", shape=(1, 2), data=[1.0], indices=[7], indptr=[0, 1])
     np.save(tmp_path / "cut.npy", MATRIX)
     saved("cut.npy", (tmp_path / "cut.npy").read_bytes()[:-8])
     saved("text.npy", "1,2\n3,4\n")
     messages = {"huge.npy": "the limit", "huge.npz": "the limit", "ragged.npy": "ragged", "unlike.npz": "'b' of shape"}
-    messages |= dict.fromkeys(["wild.npz", "cut.npy", "text.npy", "absent.npy"], "cannot be read") | {"a.efg": "tree"}
+    messages |= dict.fromkeys(["cut.npy", "text.npy", "absent.npy"], "cannot be read") | {"a.efg": "tree"}
+    messages["overrun.npz"] = "not a valid sparse matrix"
     for name, message in messages.items():
         with pytest.raises(InputError, match=message):
             as_game(tmp_path / name)

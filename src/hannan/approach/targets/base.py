@@ -1,4 +1,4 @@
-"""What a target is."""
+"""The interface of a target set."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
 
-FLAT = 1e-9  # a direction that climbs less than this along a ray is taken as square to it
+FLAT = 1e-9  # a direction that climbs less than this along a ray is taken as orthogonal to it
 
 
 class Faces(NamedTuple):
@@ -19,7 +19,7 @@ class Faces(NamedTuple):
 
     normals: Floats
     offsets: Floats
-    square: bool  # whether the distance is the Euclidean length of the violations
+    is_orthogonal: bool  # whether the distance is the Euclidean length of the violations
 
 
 class Target(ABC):
@@ -67,7 +67,7 @@ class Target(ABC):
         )
 
     def _furthest(self, unit: Floats) -> Floats | None:
-        """Push and project until the point stays put."""
+        """Step along `unit` and project, until the point stops moving."""
         point = self.nearest(np.zeros(self.dimension))
         if self.is_cone:
             return point if np.linalg.norm(self.nearest(unit)) <= FLAT else None

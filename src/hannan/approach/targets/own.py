@@ -51,7 +51,7 @@ class ConvexSet(Target):
         return self.support(normal) if self._project is None else super().offset(normal, nearest)
 
     def check_convex(self, centre: Floats, radius: float) -> None:
-        """Probe the projection round `centre`. This catches common mistakes, and proves nothing."""
+        """Probe the projection around `centre`. This catches common mistakes, and proves nothing."""
         if self._project is None:
             return
         points = centre + radius * np.random.default_rng(0).normal(size=(_PROBES, self.dimension))
@@ -70,14 +70,14 @@ class ConvexSet(Target):
 
     def _by_support(self, point: Floats) -> Floats:
         """Project on the hull of a few of the set's points, and add the one that lies furthest towards `point`."""
-        corners = np.array([self._touch(point - self._centre)])
+        corners = np.array([self._support_point(point - self._centre)])
         nearest: Floats = corners[0]
         for _ in range(_MOST_STEPS):
             normal = point - nearest
             length = np.linalg.norm(normal)
             if length <= _CLOSE * self._size:
                 return point.copy()
-            corner = self._touch(normal)
+            corner = self._support_point(normal)
             if normal @ (corner - nearest) <= _CLOSE * self._size * length:
                 break
             corners = np.vstack([corners, corner])
@@ -88,9 +88,9 @@ class ConvexSet(Target):
         return nearest
 
     def _furthest(self, unit: Floats) -> Floats | None:
-        return self._touch(unit) if self._project is None else super()._furthest(unit)
+        return self._support_point(unit) if self._project is None else super()._furthest(unit)
 
-    def _touch(self, direction: Floats) -> Floats:
+    def _support_point(self, direction: Floats) -> Floats:
         """The furthest point is the support's gradient. At a kink, where the slopes either side differ, step aside."""
         unit = direction / np.linalg.norm(direction) if direction.any() else np.eye(self.dimension)[0]
         if (answer := self._ask(unit)).ndim:

@@ -82,8 +82,8 @@ class Cone(Target):
 
 def nearest_mixture(points: Floats, point: Floats) -> Floats:
     """The weights on `points` whose mixture is nearest to `point`."""
-    spokes = points - point
-    weights = _towards_last_axis(spokes / (np.abs(spokes).max() or 1.0), np.ones(len(points)))
+    centred = points - point
+    weights = _towards_last_axis(centred / (np.abs(centred).max() or 1.0), np.ones(len(points)))
     return weights / weights.sum()  # type: ignore[no-any-return]
 
 

@@ -39,7 +39,7 @@ class Box(Target):
             raise InputError("The box has no finite limit, so there is nothing to approach.")
         normals = np.zeros((places.size, self.dimension))
         normals[np.arange(places.size), places % self.dimension] = np.where(places < self.dimension, 1, -1)
-        return Faces(normals, offsets[places], square=True)
+        return Faces(normals, offsets[places], is_orthogonal=True)
 
     def _furthest(self, unit: Floats) -> Floats | None:
         corner = self.nearest(np.where(unit, np.copysign(np.inf, unit), 0.0))
@@ -91,9 +91,9 @@ class Ball(Target):
         self.dimension, self.radius = self.centre.size, float(radius)
 
     def nearest(self, points: Floats) -> Floats:
-        spokes = points - self.centre
-        lengths = np.sqrt(np.vecdot(spokes, spokes))[..., None]
-        return points - spokes * (np.maximum(lengths - self.radius, 0) / (lengths + TINY))  # type: ignore[no-any-return]
+        centred = points - self.centre
+        lengths = np.sqrt(np.vecdot(centred, centred))[..., None]
+        return points - centred * (np.maximum(lengths - self.radius, 0) / (lengths + TINY))  # type: ignore[no-any-return]
 
     def reach(self) -> float:
         return float(np.linalg.norm(self.centre)) + self.radius

@@ -12,7 +12,7 @@ from hannan.numerics.arrays import Floats
 from hannan.online.driver import ISSUED
 from hannan.online.input_table import InputTable
 from hannan.online.journal import open_journal
-from hannan.online.results import Reading, TableResult
+from hannan.online.results import InputSummary, TableResult
 from hannan.report.parts import Page
 from hannan.schedule.timing import Block, Delay
 from hannan.tables.flags import read_flags
@@ -25,14 +25,16 @@ _EVENTS = TARGETS | {"label", "event", "happened", "result", "won"}
 
 
 class Calibrated(TableResult):
-    """`calibrated` is in the order of the input's rows. With a state, `scores` cover all that it has seen."""
+    """What `calibrate` returns. `calibrated` is in the order of the rows. With a state, `scores` cover its history."""
 
-    def __init__(self, reading: Reading, calibrated: Floats, scores: Scorecard, waiting: list[Waiting]) -> None:
-        super().__init__(reading, {"calibrated": calibrated})
+    def __init__(
+        self, input_summary: InputSummary, calibrated: Floats, scores: Scorecard, waiting: list[Waiting]
+    ) -> None:
+        super().__init__(input_summary, {"calibrated": calibrated})
         self.calibrated, self.scores, self._waiting = calibrated, scores, waiting
 
     def __repr__(self) -> str:
-        return summarise(self.scores, self._reading.facts, self._reading.notes, self._waiting)
+        return summarise(self.scores, self._input_summary.facts, self._input_summary.notes, self._waiting)
 
     def _figures(self) -> dict[str, Any]:
         return self.scores.to_dict()
@@ -40,7 +42,7 @@ class Calibrated(TableResult):
     def _page(self, title: str | None) -> Page:
         from hannan.calibration.report.page import calibration_page
 
-        return calibration_page(self.scores, title, self._reading.facts, self._reading.notes)
+        return calibration_page(self.scores, title, self._input_summary.facts, self._input_summary.notes)
 
 
 def calibrate(
@@ -60,31 +62,62 @@ def calibrate(
 ) -> Calibrated:
     """Recalibrate each row's probability from the outcomes known before it.
 
-    `table` is a pandas, Polars or Arrow table, or the path of a file. The options are those of `hannan calibrate`.
-    For arrays, see `hannan.calibration.recalibrate`.
+    An option that is left out is taken from the `state`, or else from what the table's columns suggest. For arrays,
+    see `hannan.calibration.recalibrate`.
+
+    Parameters
+    ----------
+    table
+        A pandas, Polars or Arrow table, or the path of a file.
+    probability, target
+        The columns of the raw probabilities, and of the outcomes: yes or no, or empty if not known yet.
+    time, known
+        The columns of each row's time, and of when its outcome became known. Without times, the rows are in order.
+    id
+        The column that tells rows apart for a `state`, if their times do not.
+    block, delay, dayfirst
+        As for `hannan.combine`.
+    hedge
+        Randomise where needed, to be calibrated against any opponent. The bound on Brier loss then does not apply.
+    seed
+        For those draws; 0 by default.
+    state
+        A file to go on from and add to. No row is learned twice.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> result = calibrate(pd.DataFrame({"p": [0.9] * 200, "y": [1, 0] * 100}))
+    >>> round(float(result.calibrated[-1]), 1), result.scores.brier < result.scores.raw_brier
+    (0.5, True)
     """
     with open_journal(state, "calibrator", SavedSettings) as journal:
         stated = {"probability": probability, "target": target, "time": time, "known": known, "id": id}
-        inputs = InputTable(table, journal, stated)
-        inputs.claim("target", {"y"})  # these two names come before the other usual ones
-        inputs.claim("probability", {"p"})
-        if (target := inputs.claim("target", _EVENTS)) is None and not journal.resumes:
-            raise inputs.missing("column of outcomes", "Name it with --target.")
-        if inputs.claim("probability", _PROBABILITIES) is None and inputs.claim_numbers("probability") is None:
-            raise inputs.missing("column of probabilities", "Name it with --probability.")
-        raw = inputs.within("probability", 1, "Write a probability as 0.45 or as 45%.")
-        outcomes = np.full(raw.size, np.nan) if target is None else read_flags(inputs.table, target)
+        input_table = InputTable(table, journal, stated)
+        input_table.claim("target", {"y"})  # these two names come before the other usual ones
+        input_table.claim("probability", {"p"})
+        if (target := input_table.claim("target", _EVENTS)) is None and not journal.resumes:
+            raise input_table.missing("column of outcomes", "Name it with --target.")
+        if (
+            input_table.claim("probability", _PROBABILITIES) is None
+            and input_table.claim_numbers("probability") is None
+        ):
+            raise input_table.missing("column of probabilities", "Name it with --probability.")
+        raw = input_table.within("probability", 1, "Write a probability as 0.45 or as 45%.")
+        outcomes = np.full(raw.size, np.nan) if target is None else read_flags(input_table.table, target)
         if target is None:
-            inputs.notes.append(
+            input_table.notes.append(
                 "The table has no column of outcomes, so it teaches nothing. If it has, name it with --target."
             )
         if empty := np.count_nonzero(np.isnan(raw)):
-            inputs.notes.append(f"The probability is empty in {counted(int(empty), 'row')}, which got no forecast.")
+            input_table.notes.append(
+                f"The probability is empty in {counted(int(empty), 'row')}, which got no forecast."
+            )
         driver = journal.driver(CalibratorModel.start(journal.setting("hedge", hedge, False)), seed)
-        issued = inputs.run(driver, raw, outcomes, block, delay, dayfirst)
+        issued = input_table.run(driver, raw, outcomes, block, delay, dayfirst)
     scores = Scorecard(driver)
     scores.rows = journal.rows.given.size  # a revised row is issued twice
     calibrated = issued[ISSUED]
     latest = np.flatnonzero(np.isnan(outcomes) & (calibrated >= 0))[-_WAITING_SHOWN:]
-    waiting = [Waiting(inputs.table.row_number(int(row)), raw[row], calibrated[row]) for row in latest]
-    return Calibrated(inputs.reading(), calibrated, scores, waiting)
+    waiting = [Waiting(input_table.table.row_number(int(row)), raw[row], calibrated[row]) for row in latest]
+    return Calibrated(input_table.input_summary(), calibrated, scores, waiting)

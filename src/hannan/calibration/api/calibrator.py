@@ -16,11 +16,28 @@ from hannan.report.parts import Page
 
 
 class Calibrator(ScalarLive[CalibratorModel]):
-    """Corrects a model's probabilities, and never ends more than ln(3)/2 above their total Brier loss.
+    """Corrects a model's probabilities as their outcomes come.
 
-    With late outcomes that allowance is for each forecast open at once. With `hedge` it also randomises where it must,
-    so as to be calibrated against any opponent, and gives that bound up. Beyond `max_open` forecasts that wait for
-    their outcomes, the oldest is closed unlearned.
+    Its total Brier loss never exceeds the raw probabilities' by more than ln(3)/2. With late outcomes, multiply that
+    by the most forecasts that were open at once.
+
+    Parameters
+    ----------
+    hedge
+        Randomise where needed, to be calibrated against any opponent. The bound on Brier loss then does not apply.
+    seed
+        For those draws. By default, a new one.
+    max_open
+        Beyond this many forecasts that wait for their outcomes, the oldest expires unlearned.
+
+    Examples
+    --------
+    >>> calibrator = Calibrator()
+    >>> for outcome in [1, 0] * 100:
+    ...     forecast = calibrator.predict(0.9)
+    ...     calibrator.update(outcome)
+    >>> round(calibrator.predict(0.9), 1)
+    0.5
     """
 
     _KIND, _SETTINGS = "calibrator", SavedSettings

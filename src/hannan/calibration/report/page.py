@@ -19,7 +19,7 @@ def calibration_page(
     scores: Scorecard, title: str | None, facts: Mapping[str, str] | None = None, notes: Sequence[str] = ()
 ) -> Page:
     sentence, tone = verdict(scores)
-    sections = [_reliability(scores), _course(scores), _decomposition(scores)] if scores.scored else []
+    sections = [_reliability(scores), _over_time(scores), _decomposition(scores)] if scores.scored else []
     sections += [Section("What was calibrated", [Facts(facts)])] if facts else []
     tiles = [
         Tile("Brier score", score_text(scores.brier), f"raw: {score_text(scores.raw_brier)}", tone),
@@ -30,9 +30,9 @@ def calibration_page(
         ),
         Tile("Error by luck alone", score_text(scores.calibrated.chance_error), "if perfectly calibrated"),
     ]
-    subtitle = " · ".join(
-        [counted(scores.rows, "forecast"), counted(scores.scored, "outcome"), *["hedged"] * scores.hedged]
-    )
+    subtitle = f"{counted(scores.rows, 'forecast')} · {counted(scores.scored, 'outcome')}"
+    if scores.hedged:
+        subtitle += " · hedged"
     return Page(title or "Calibrated probabilities", sentence, sections, tiles, notes, tone, subtitle)
 
 
@@ -82,8 +82,8 @@ def _bins(scores: Scorecard) -> Table:
     return Table(["Bin", "Calibrated", "Said", "Happened", "Raw", "Said", "Happened"], rows)
 
 
-def _course(scores: Scorecard) -> Section:
-    counts, ours, raw, moved = scores.course
+def _over_time(scores: Scorecard) -> Section:
+    counts, ours, raw, moved = scores.trace
     x, saved = np.append(0, counts.cumsum()), np.append(0, (raw - ours).cumsum())
     gain = Chart(
         "Brier loss saved so far", [Line("saved", "Saved", width=2)], {"x": x, "saved": saved}, "Outcomes", height=240

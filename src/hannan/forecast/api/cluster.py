@@ -16,7 +16,7 @@ from hannan.forecast.api.result import Result, interval_names
 from hannan.forecast.drive import on_one_core
 from hannan.forecast.intake import Options, Roles
 from hannan.forecast.intake.roles import find_roles
-from hannan.forecast.intake.wide import cast_columns
+from hannan.forecast.intake.wide import select_columns
 from hannan.forecast.scores import score_of
 from hannan.forecast.setup import Setup
 from hannan.tables import Text, from_frame
@@ -87,7 +87,7 @@ class LazyResult:
 
 @dataclass(frozen=True)
 class _Plan:
-    """What the columns are, judged by their names and types alone, so that no row is read until it is computed."""
+    """The columns' roles, from their names and types alone, so that no row is read until it is computed."""
 
     options: Options
     setup: Setup
@@ -107,7 +107,7 @@ class _Plan:
         if roles.model:
             raise InputError("A Dask frame needs a column for each model, not a row for each.")
         return cls(
-            options, options.setup(roles.level is not None), roles, cast_columns(table, roles, options, False).experts
+            options, options.setup(roles.level is not None), roles, select_columns(table, roles, options, False).experts
         )
 
     def run(self, part: Any, keep_weights: bool = False) -> Result:

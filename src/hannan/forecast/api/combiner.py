@@ -109,14 +109,14 @@ class Combiner(Live):
         with self._lock:
             log, waiting = self._log, self._waiting
             key, line, cell = waiting.find(key), len(log.keys), log.cells.get((series, horizon, pool))
-            try:  # the usual case, with no time to spare: every expert is there, and nothing has to grow
+            try:  # the fast path: every expert is present, and no array has to grow
                 if cell is None or line == log.lines or not waiting.vacant or len(forecasts) != len(log.names):  # type: ignore[arg-type]
                     raise KeyError
                 stream = log.streams[0]
                 if type(forecasts) is dict:
-                    stream.pack(stream.inbox, 0, *log.pick(forecasts))
+                    stream.pack(stream.input_row, 0, *log.values_of(forecasts))
                 elif type(forecasts) is np.ndarray and forecasts.ndim == 1:
-                    stream.inbox[:] = forecasts
+                    stream.input_row[:] = forecasts
                 else:
                     raise KeyError
             except (KeyError, TypeError, ValueError, struct.error):
@@ -127,9 +127,9 @@ class Combiner(Live):
             ticket = waiting.rows[key] if replaces else waiting.vacant[-1]
             forecast = stream.predict(stream.box, line, ticket, cell)
             if forecast == math.inf:
-                self._check(stream.inbox, log.names)
+                self._check(stream.input_row, log.names)
             for tracker in log.streams[1:]:
-                tracker.inbox[0] = forecast
+                tracker.input_row[0] = forecast
                 tracker.predict(tracker.box, line, ticket, cell)
             if replaces:
                 waiting.close(key)
@@ -170,7 +170,7 @@ class Combiner(Live):
     @property
     @locked
     def intervals(self) -> dict[float, tuple[float, float]]:
-        """For each coverage, the interval round the latest forecast: NaN in the first few rounds."""
+        """For each coverage, the interval around the latest forecast: NaN in the first few rounds."""
         line = self._latest_line()
         ends = self._log.ends(slice(line, line + 1))[0].tolist()
         return {coverage: (ends[k], ends[~k]) for k, coverage in enumerate(reversed(self.setup.intervals))}
@@ -188,7 +188,7 @@ class Combiner(Live):
     @locked
     def ledger(self) -> Result:
         """Every forecast issued, as a result that can be scored, exported and reported on."""
-        own = Options(loss=self.setup.loss if self.setup.kind == "points" else None, rule=self.setup.rule)
+        own = Options(loss=self.setup.loss if self.setup.forecast_type == "points" else None, rule=self.setup.rule)
         if (origin := self._log.origin) and not origin.live:
             return standing_forecasts(origin.path, own)
         with TemporaryDirectory() as folder:
@@ -216,7 +216,7 @@ class Combiner(Live):
         return len(self._log.keys) - 1
 
     def _prepare(self, forecasts: Forecasts, key: Hashable, series: Hashable, horizon: int, pool: Hashable) -> int:
-        """Check a row, make room for whatever is new in it, put it in the inbox, and return its cell."""
+        """Check a row, make room for whatever is new in it, write it to `input_row`, and return its cell."""
         if self._log.is_due_for_trimming:
             self._hold(self._log.snapshot().trimmed(), self._waiting.were_saved)
         log = self._log
@@ -226,7 +226,7 @@ class Combiner(Live):
             cell = read_cell(log.engine, len(names), series, horizon, pool)
             log.make_room(names, for_ticket=key not in log.waiting.rows)
             log.cells[series, horizon, pool] = cell
-        log.streams[0].inbox[:] = row
+        log.streams[0].input_row[:] = row
         return cell
 
     def _check(self, row: Floats, names: list[str]) -> None:

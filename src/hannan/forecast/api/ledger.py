@@ -17,7 +17,7 @@ from hannan.tables import Column
 
 
 def read_ledger(path: Path, options: Options) -> tuple[Result, dict[str, Column]]:
-    """The forecasts that stand, as a result; and for export all of them, with the experts and those replaced."""
+    """The forecasts that were not replaced, as a result; and every row with its experts, as columns to export."""
     with open_store(path) as store:
         saved = open_saved(store, options)
         if not len(saved.ledger):

@@ -1,5 +1,7 @@
 """Every rule on one table."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +11,18 @@ from hannan.forecast.combination import Combination
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.summary import summarise_ranking
+from hannan.numerics.compiled import Arguments
 from hannan.online.results import without_nan
 from hannan.rules import RULES, parse_rule
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The rules' scores, best first. Choosing by them is hindsight, as choosing an expert would be."""
+    """The rules' scores, best first. A rule chosen by them is chosen in hindsight."""
 
     scores: dict[str, float]
     skipped: dict[str, str]  # rules that cannot run on this table, and why
-    run: Combination  # of auto, for what all have in common
+    run: Combination  # auto's run, which holds the panel and the baselines
     layout: Layout | None
 
     def to_dict(self) -> dict[str, Any]:
@@ -32,8 +35,33 @@ class Ranking:
         return summarise_ranking(self.run, self.layout, self.scores, self.skipped)
 
 
+def _same_arguments_as(
+    model: Callable[Arguments, Any],
+) -> Callable[[Callable[..., Ranking]], Callable[Arguments, Ranking]]:
+    """Show `model`'s typed keywords to `help`, editors and type checkers, without listing them again."""
+
+    def decorate(function: Any) -> Any:
+        function.__signature__ = inspect.signature(model).replace(return_annotation=Ranking)
+        return function
+
+    return decorate
+
+
+@_same_arguments_as(combine)
 def rank_rules(forecasts: Any, outcomes: Any = None, *, progress: Progress | None = None, **options: Any) -> Ranking:
-    """Score every rule on one table. The arguments are those of `combine`."""
+    """Score `auto` and every named rule on one table.
+
+    Parameters
+    ----------
+    forecasts, outcomes, **options
+        As for `hannan.combine`. `rule` and `interval` are ignored.
+
+    Examples
+    --------
+    >>> ranking = rank_rules([[1, 5], [2, 6], [3, 7]], [1, 2, 3])
+    >>> ranking.scores["ftl"] < ranking.scores["hedge"]
+    True
+    """
     for_auto = {name: value for name, value in options.items() if name not in ("rule", "gradient", "interval")}
     result = combine(forecasts, outcomes, **for_auto)
     first, skipped = result.run, {}

@@ -46,11 +46,11 @@ class Result:
         self.state = state
         """With `state=`, what this run changed, and how the whole ledger scores."""
         self.layout = layout
-        """What each column of the table was taken for."""
+        """The role that each column of the table was given."""
 
     @property
     def run(self) -> Combination:
-        """The same on arrays, with more detail."""
+        """The underlying run, on arrays and in more detail."""
         if callable(run := self._run):
             self._run = run = run()
         return run
@@ -145,7 +145,7 @@ class Result:
     @property
     def submission(self) -> Any:
         """For a forecast hub, the latest round in the hub's own columns; otherwise None."""
-        hub = self.layout and self.layout.submission
+        hub = self.layout.submission if self.layout else None
         return self._frame(hub.columns(self._forecast)) if hub else None
 
     def report(self, path: FilePath, title: str | None = None) -> None:
@@ -166,7 +166,7 @@ class Result:
         self, out: FilePath | None = None, weights: FilePath | None = None, report: FilePath | None = None
     ) -> None:
         """Write what the options of these names do. No input and no saved state is ever replaced."""
-        hub, inputs = self.layout and self.layout.submission, self._source.files
+        hub, inputs = self.layout.submission if self.layout else None, self._source.files
         check_outputs({"out": out, "weights": weights, "report": report}, inputs)
         if out:
             write_table(Path(out), hub.columns(self._forecast) if hub else self.forecast_columns(), inputs)

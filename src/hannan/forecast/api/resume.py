@@ -14,7 +14,7 @@ from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options
 from hannan.forecast.report.facts import state_in_words
 from hannan.forecast.state.advance import advance
-from hannan.forecast.state.continuity import extend_keys, first_impressions, refuse_new_key, refuse_other_spelling
+from hannan.forecast.state.continuity import extend_keys, first_table_facts, refuse_new_key, refuse_other_spelling
 from hannan.forecast.state.head import new_head, read_head
 from hannan.forecast.state.saved import Saved, open_saved
 from hannan.forecast.state.settings import fill_in, refuse_contradictions, settings_of
@@ -25,7 +25,7 @@ Reader = Callable[[Options, bool], Intake]  # reads the user's table with these 
 
 
 def resume(path: Path, read: Reader, options: Options, progress: Progress | None, source: Source) -> Result:
-    """The state is committed before anything is returned, so a forecast that anyone has seen is on record."""
+    """Add a table to the state at `path`. It is committed first, so any forecast that is returned is on record."""
     with open_store(path, writing=True) as store:
         saved, intake = _begin(store, read, options) if store.is_new else _go_on(store, read, options)
         settings = settings_of(intake.setup, intake.layout.roles, options, saved.head["settings"])
@@ -61,7 +61,7 @@ def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]
         )
     clock = intake.panel.clock
     head = new_head({}, False, intake.panel.dated, clock.issued is not None, clock.known is not None)
-    return Saved(store, head | first_impressions(intake), intake.setup), intake
+    return Saved(store, head | first_table_facts(intake), intake.setup), intake
 
 
 def _go_on(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]:

@@ -67,7 +67,7 @@ def panel_from_arrays(x: Floats, y: Floats, setup: Setup, names: list[str] | Non
         return f"outcomes[{row // classes}]" if expert is None else f"forecasts[{row // classes}, {expert}]"
 
     check_values(setup, x, y, place)
-    if setup.kind == "classes":
+    if setup.forecast_type == "classes":
         check_classes(panel, place)
     return panel
 

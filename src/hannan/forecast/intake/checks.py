@@ -1,4 +1,4 @@
-"""Faults in a panel that would otherwise give a wrong answer in silence."""
+"""Checks for faults in a panel that would otherwise silently give a wrong answer."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from hannan.forecast.setup import LARGEST_VALUE, MOST_EXPERTS, MOST_ROWS, Setup
 from hannan.losses import Percentage, is_for_probabilities
 from hannan.numerics.arrays import Floats, count, last_rows
 
-Place = Callable[[int, int | None], str]  # names a row's cell for an expert, or for the outcome
+Place = Callable[[int, int | None], str]  # names a row's value for an expert or, given None, its outcome
 
 
 def check_size(rows: int, experts: int) -> None:
@@ -26,8 +26,8 @@ def check_size(rows: int, experts: int) -> None:
 
 def check_values(setup: Setup, experts: Floats, outcomes: Floats, place: Place) -> None:
     check_outcomes(setup, outcomes, place)
-    if (cell := _first_outside(experts, *allowed_range(setup))) is not None:
-        raise InputError(f"{place(*divmod(cell, experts.shape[1]))}: {_complaint(setup, experts.flat[cell])}")
+    if (entry := _first_outside(experts, *allowed_range(setup))) is not None:
+        raise InputError(f"{place(*divmod(entry, experts.shape[1]))}: {_complaint(setup, experts.flat[entry])}")
 
 
 def check_outcomes(setup: Setup, outcomes: Floats, place: Place) -> None:
@@ -69,6 +69,6 @@ def _first_outside(values: NDArray[np.float64], low: float, high: float) -> int 
 
 def _complaint(setup: Setup, value: float) -> str:
     if is_for_probabilities(setup.loss):
-        mend = "Write 35% as 0.35, and outcomes as 0 or 1."
-        return f"{value:g} is not a probability, as {setup.loss_name} loss needs. {mend}"
+        remedy = "Write 35% as 0.35, and outcomes as 0 or 1."
+        return f"{value:g} is not a probability, as {setup.loss_name} loss needs. {remedy}"
     return f"{value:g} is beyond ±{LARGEST_VALUE:g}. Leave the cell empty if it has no value."

@@ -63,14 +63,17 @@ def read_hub(table: Table, options: Options, outcomes: Table | None, resuming: b
     models = table.keys(MODEL).labels.tolist()
     named = {name.strip() for names in (options.experts, options.ignore, options.compare) for name in split(names)}
     own = [name for name in models if _OWN_ENSEMBLE.fullmatch(name) and name not in named]
-    if own := own if len(own) < len(models) else []:
+    if len(own) == len(models):
+        own = []
+    if own:
         notes.append(f"The hub's own ensembles are compared, not combined: {quoted(own)}. --experts overrides this.")
     if options.min is None and not resuming and not (table.numbers(_VALUE) < 0).any():
         options = replace(options, min=0.0)
         notes.append("No model goes below 0, so neither does the combination. --min overrides this.")
     if outcomes is not None:
         outcomes, revised = _observations(outcomes, by, options.dayfirst)
-        notes.append(f"Outcomes are from {outcomes.source}" + ", in their latest versions" * revised + ".")
+        versions = ", in their latest versions" if revised else ""
+        notes.append(f"Outcomes are from {outcomes.source}{versions}.")
     options = replace(
         options,
         model=MODEL,

@@ -25,7 +25,7 @@ def read_keys(table: Table, *names: str | None) -> Text:
 
 
 def read_levels(table: Table, name: str | None, setup: Setup) -> Text:
-    if name is None or setup.kind == "classes":
+    if name is None or setup.forecast_type == "classes":
         return read_keys(table, name)
     levels = table.numbers(name).round(9)  # 0.15 and 0.15000000000000002 are one level
     if (bad := ~((levels > 0) & (levels < 1))).any():

@@ -1,4 +1,4 @@
-"""What comes of taking in a table."""
+"""The result of reading a table: its panel, its setup and the roles of its columns."""
 
 from dataclasses import dataclass, field
 
@@ -28,7 +28,7 @@ class Submission:
 
 @dataclass(frozen=True)
 class Layout:
-    """What the table's columns were taken for."""
+    """The role that each of the table's columns was given."""
 
     roles: Roles
     keys: dict[str, Column]  # the columns that identify a row, and the target

@@ -9,7 +9,7 @@ from hannan.forecast.intake.checks import check_size
 from hannan.forecast.intake.keys import read_keys
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles
-from hannan.forecast.intake.wide import Cast
+from hannan.forecast.intake.wide import Selection
 from hannan.forecast.panel import Panel
 from hannan.numerics.arrays import Codes, Floats, Integers, count, last_rows, rank_pairs, rank_rows
 from hannan.tables import Table, Text
@@ -17,7 +17,7 @@ from hannan.tables.names import Names, could_be_key, has, split
 from hannan.text import quoted
 
 
-def cast_models(table: Table, roles: Roles, options: Options, resuming: bool) -> Cast:
+def select_models(table: Table, roles: Roles, options: Options, resuming: bool) -> Selection:
     """Here --experts and --compare name models, and --ignore names models or columns."""
     models = read_keys(table, roles.model).labels.tolist()
 
@@ -32,11 +32,11 @@ def cast_models(table: Table, roles: Roles, options: Options, resuming: bool) ->
     aside = {roles.target, *compared, *find(options.ignore, or_columns=True)}
     experts = [name for name in (models if options.experts is None else find(options.experts)) if name not in aside]
     check_size(len(table), len(experts))
-    return Cast(experts, compared, {})
+    return Selection(experts, compared, {})
 
 
-def pivot(table: Table, long: Panel, roles: Roles, cast: Cast) -> tuple[Panel, dict[str, Floats], Integers]:
-    """From a panel of one column: one of all experts, the compared models, and a row of `table` for each row."""
+def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tuple[Panel, dict[str, Floats], Integers]:
+    """Pivot a panel of one column. Returns the wide panel, the compared models, and each row's source in `table`."""
     model, values = read_keys(table, roles.model), long.experts[:, 0]
     cases = _cases(table, long, roles, model)
     outcomes = np.full(count(cases), np.nan)
@@ -48,13 +48,13 @@ def pivot(table: Table, long: Panel, roles: Roles, cast: Cast) -> tuple[Panel, d
             f"gives {outcomes[cases[differing[0]]]:g}. Make them agree or, if they are different series, give --by."
         )
 
-    column_of = {name: i for i, name in enumerate(cast.experts)}
+    column_of = {name: i for i, name in enumerate(selection.experts)}
     columns = model.spread(np.array([column_of.get(name, -1) for name in model.labels]), -1)
     combined = np.flatnonzero(columns >= 0)
     rows = np.sort(combined[np.unique(cases[combined], return_index=True)[1]])  # in order of first appearance
     row_of = np.full(count(cases), -1)
     row_of[cases[rows]] = np.arange(rows.size)
-    experts = np.full((rows.size, len(cast.experts)), np.nan)
+    experts = np.full((rows.size, len(selection.experts)), np.nan)
     experts[row_of[cases[combined]], columns[combined]] = values[combined]
 
     def column(name: str) -> Floats:
@@ -62,18 +62,18 @@ def pivot(table: Table, long: Panel, roles: Roles, cast: Cast) -> tuple[Panel, d
         by_case[cases[own]] = values[own]
         return by_case[cases[rows]]
 
-    panel = replace(long.take(rows), names=cast.experts, experts=experts, outcomes=outcomes[cases[rows]])
+    panel = replace(long.take(rows), names=selection.experts, experts=experts, outcomes=outcomes[cases[rows]])
     if long.clock.known is not None:
         known = np.full(count(cases), np.inf)
         np.minimum.at(known, cases, long.clock.known)
         panel = replace(panel, clock=panel.clock._replace(known=known[cases[rows]]))
-    return panel, {name: column(name) for name in cast.compared}, rows
+    return panel, {name: column(name) for name in selection.compared}, rows
 
 
 def _cases(table: Table, long: Panel, roles: Roles, model: Text) -> Codes:
     """Number the things forecast. Where a time has several, an id column must tell them apart."""
     cases = rank_rows(long.series.codes, long.clock.issued, long.clock.time, long.level.codes)
-    if count(cells := rank_pairs(cases, model.codes)) == len(table):
+    if count(case_models := rank_pairs(cases, model.codes)) == len(table):
         return cases
     for name in table.columns:
         if name not in (roles.model, roles.value, roles.target) and could_be_key(table, name):
@@ -81,7 +81,7 @@ def _cases(table: Table, long: Panel, roles: Roles, model: Text) -> Codes:
             shared_by_models = count(finer) < len(table)
             if shared_by_models and count(rank_pairs(finer, model.codes)) == len(table):
                 return finer
-    twin = last_rows(cells)[cells]
+    twin = last_rows(case_models)[case_models]
     row = int((twin != np.arange(len(table))).argmax())
     raise InputError(
         f"{table.where(row)} and {table.where(twin[row])} both give {model.labels[model.codes[row]]!r} for the same "

@@ -1,4 +1,7 @@
-"""Columns that were taken for experts, but may be none. Dropping one unasked would use outcomes not yet known."""
+"""Columns that look like experts but may hold no forecasts.
+
+They are refused, and never dropped silently: they are found from the outcomes, so dropping one would look ahead.
+"""
 
 import re
 
@@ -38,7 +41,8 @@ def check_for_non_forecasts(source: str, target: str, panel: Panel) -> list[str]
         elif poor and _COVARIATE.fullmatch(plain(name)):
             problem = f"looks like an input to the models, not a forecast of {target!r}"
         else:
-            doubtful += [name] if poor and _is_far(x, y) else []
+            if poor and _is_far(x, y):
+                doubtful.append(name)
             continue
         raise InputError(
             f"{source}: column {name!r} {problem}. "
@@ -49,7 +53,7 @@ def check_for_non_forecasts(source: str, target: str, panel: Panel) -> list[str]
 
 
 def _is_copy(x: Floats, y: Floats) -> bool:
-    """Equal but for rounding, over enough different outcomes that no forecast could be."""
+    """Whether `x` equals `y` but for rounding, over so many different outcomes that it cannot be a forecast."""
     both = ~np.isnan(x + y)
     x, y = x[both], y[both]
     if x.size < 3 or (np.abs(x - y) > 1e-5 * np.abs(y)).any():
@@ -63,6 +67,6 @@ def _is_counter(column: Floats) -> bool:
 
 
 def _is_far(x: Floats, y: Floats) -> bool:
-    """Whether the middle of one lies well outside the other's usual range."""
+    """Whether each one's median lies outside the other's 5% to 95% range."""
     (low, middle, high), (own_low, own_middle, own_high) = (np.quantile(v, [0.05, 0.5, 0.95]) for v in (y, x))
     return not (low <= own_middle <= high or own_low <= middle <= own_high)

@@ -47,7 +47,7 @@ def read_outcomes(
     table: Table, forecasts: Table, roles: Roles, options: Options, setup: Setup, series: Text, time: Moments
 ) -> Outcomes:
     """`table` holds the outcomes of `forecasts`, whose rows have these `series` and this `time`."""
-    if setup.kind == "classes":
+    if setup.forecast_type == "classes":
         raise InputError(f"{table.source}: the outcomes of classes must be a column of {forecasts.source}.")
     free = Unclaimed(table)
 
@@ -70,7 +70,9 @@ def read_outcomes(
     all_values = table.numbers(target)
     check_outcomes(setup, all_values, lambda row, _: table.where(row, target))
     settled = ~np.isnan(all_values)
-    moments = read_moments(table, when, options.dayfirst, hour, time.dated)  # every row helps to settle the day's place
+    moments = read_moments(
+        table, when, options.dayfirst, hour, time.dated
+    )  # every row helps to tell day-first from month-first
     require_filled(table, when, np.isnan(moments.instant) & settled)
     if settled.any() and (moments.dated, moments.zoned) != (time.dated, time.zoned):
         kind = "dates, or both numbers" if moments.dated != time.dated else "UTC offsets, or neither"
@@ -102,13 +104,13 @@ def read_outcomes(
 
 
 def describe_match(outcomes: Outcomes, found: Integers, series: Text, time: Floats, source: str) -> list[str]:
-    """Notes on the forecasts that found no outcome. Where none did although it should have, stop."""
-    strangers = list(map(show_key, sorted(set(series.labels) - set(outcomes.series.labels))))
+    """Notes on the forecasts that found no outcome. Raises if none did, although some should have."""
+    unmatched = list(map(show_key, sorted(set(series.labels) - set(outcomes.series.labels))))
     if not (found >= 0).any():
-        if outcomes.time.size and len(strangers) == series.labels.size:
+        if outcomes.time.size and len(unmatched) == series.labels.size:
             theirs = quoted(map(show_key, outcomes.series.labels), 3)
             raise InputError(
-                f"{source} settles no forecast: its series are {theirs}, not {quoted(strangers, 3)}. Spell them alike."
+                f"{source} settles no forecast: its series are {theirs}, not {quoted(unmatched, 3)}. Spell them alike."
             )
         if outcomes.time.max(initial=-np.inf) > time.min():
             raise InputError(
@@ -116,7 +118,7 @@ def describe_match(outcomes: Outcomes, found: Integers, series: Text, time: Floa
                 "such as each week or month by its first day."
             )
         return [f"{source} has no outcome yet for any of these forecasts."]
-    notes = [f"{source} has no outcomes for {len(strangers):,} series: {quoted(strangers, 3)}."] if strangers else []
+    notes = [f"{source} has no outcomes for {len(unmatched):,} series: {quoted(unmatched, 3)}."] if unmatched else []
     latest = np.full(series.labels.size, -np.inf)
     np.maximum.at(latest, series.codes[found >= 0], time[found >= 0])
     if gaps := np.count_nonzero((found < 0) & (time < latest[series.codes])):

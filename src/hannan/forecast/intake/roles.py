@@ -63,9 +63,11 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
     if any(surplus):
         raise InputError("--time takes one column, or two: days and hours, or years and months, quarters or weeks.")
     by = find_all(table, options.by)
-    cast = [n for names in (options.experts, options.ignore, options.compare) for n in find_all(table, names, True)]
+    forecasts = [
+        n for names in (options.experts, options.ignore, options.compare) for n in find_all(table, names, True)
+    ]
     target = stated(options.target, may_lack=True)
-    free = Unclaimed(table, {target, model, value, pool, level, issued, known, time, hour, *by, *cast})
+    free = Unclaimed(table, {target, model, value, pool, level, issued, known, time, hour, *by, *forecasts})
 
     target = target or free.claim_target()
     if not (resuming and options.block):
@@ -161,21 +163,24 @@ def _check(roles: Roles, free: Unclaimed, options: Options, resuming: bool) -> N
 def _find_series(free: Unclaimed, roles: Roles, dayfirst: bool | None) -> tuple[str, ...]:
     """The fewest key-like columns that leave each series one row at a time, and that recur from time to time."""
     table = free.table
-    keyish = [name for name in free.names if could_be_key(table, name)]
-    wholes = [name for name in free.names if name not in keyish and is_whole(table, name)]
-    if roles.time is None or not (keyish or wholes):
+    key_like = [name for name in free.names if could_be_key(table, name)]
+    integers = [name for name in free.names if name not in key_like and is_whole(table, name)]
+    if roles.time is None or not (key_like or integers):
         return ()
     times = rank(read_moments(table, roles.time, dayfirst, roles.hour).instant)
     others = [name for name in (roles.issued, roles.level, roles.pool, roles.model) if name in table.columns]
     moments = rank_rows(times, *(table.keys(str(name)).codes for name in others))
     if count(moments) == len(table):
         return ()
-    keys = {name: table.keys(name).codes for name in keyish[:_MOST_KEY_CANDIDATES]}
+    keys = {name: table.keys(name).codes for name in key_like[:_MOST_KEY_CANDIDATES]}
     if found := _fewest_keys(keys, times, moments):
         return found
-    # Under an unfamiliar name, a number is a key if it has about as many values as a time has rows, and parts them all.
-    crowd, numbers = np.bincount(moments).max(), {name: rank(np.nan_to_num(table.numbers(name))) for name in wholes}
-    fitting = ((name, codes) for name, codes in numbers.items() if 1 < count(codes) <= 1.5 * crowd)
+    # A column of integers is a key if it has about as many values as a time has rows, and tells all those rows apart.
+    most_rows, numbers = (
+        np.bincount(moments).max(),
+        {name: rank(np.nan_to_num(table.numbers(name))) for name in integers},
+    )
+    fitting = ((name, codes) for name, codes in numbers.items() if 1 < count(codes) <= 1.5 * most_rows)
     keys |= dict(islice(fitting, _MOST_KEY_CANDIDATES))
     found = _fewest_keys(keys, times, moments)
     return found if count(rank_rows(moments, *(keys[name] for name in found))) == len(table) else ()

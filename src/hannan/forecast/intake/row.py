@@ -15,7 +15,7 @@ _MOST_WEIGHTS = 5 * 10**7
 
 
 def read_row(forecasts: Any, names: list[str]) -> tuple[list[str], Floats]:
-    """The experts, which are `names` itself unless some have joined, and their forecasts."""
+    """The experts' names and their forecasts. The names are the list `names` itself, unless new experts have joined."""
     if hasattr(forecasts, "keys"):  # a mapping, or a pandas Series
         given = {str(name): value for name, value in forecasts.items()}
         forecasts = [given.pop(name, None) for name in names]
@@ -37,8 +37,8 @@ def read_cell(engine: Engine, experts: int, series: Hashable, horizon: int, pool
     """The number of the row's cell, which joins the engine's slots if it is new."""
     if not (isinstance(horizon, int | np.integer) and horizon >= 1):
         raise InputError(f"horizon counts steps ahead from 1, so it cannot be {horizon!r}.")
-    if (kind := engine.setup.kind) != "points":
-        raise InputError(f"This state combines {kind}, which need a table: hannan.combine(table, state=…).")
+    if (forecast_type := engine.setup.forecast_type) != "points":
+        raise InputError(f"This state combines {forecast_type}, which need a table: hannan.combine(table, state=…).")
     slots, parts = engine.slots, [*(series if isinstance(series, tuple) else [series]), pool]
     key = join_key(str(part) for part in parts if part is not None), "" if pool is None else str(pool), ""
     is_new = (slots.series_levels.get(key), horizon - 1) not in slots.cells

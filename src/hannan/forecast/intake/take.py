@@ -10,13 +10,13 @@ from hannan.forecast.intake.clock import read_issued, require_schedule
 from hannan.forecast.intake.hub import is_hub, read_hub
 from hannan.forecast.intake.keys import read_keys, read_levels
 from hannan.forecast.intake.layout import Intake, Layout
-from hannan.forecast.intake.long import cast_models, pivot
+from hannan.forecast.intake.long import pivot, select_models
 from hannan.forecast.intake.non_forecasts import check_for_non_forecasts
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.outcomes import Outcomes, describe_match, read_outcomes
 from hannan.forecast.intake.repeats import refuse_repeats
 from hannan.forecast.intake.roles import Roles, find_roles
-from hannan.forecast.intake.wide import ONLY_OUTCOMES, cast_columns, stack
+from hannan.forecast.intake.wide import ONLY_OUTCOMES, select_columns, stack
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, Integers, as_floats, rank_rows
@@ -34,7 +34,7 @@ def take_in(
     When `resuming`, the options come from a saved state, and the table need not have all the columns that they name.
     """
     if not len(table):
-        raise InputError(f"{table.source} has no rows." + ONLY_OUTCOMES * resuming)
+        raise InputError(f"{table.source} has no rows." + (ONLY_OUTCOMES if resuming else ""))
     if outcomes is not None and len(outcomes.columns) == 1:
         (table, options), outcomes = _with_target(table, options, outcomes), None
     hub = read_hub(table, options, outcomes, resuming) if is_hub(table) else None
@@ -42,8 +42,8 @@ def take_in(
         table, options, outcomes = hub.table, hub.options, hub.outcomes
     roles = find_roles(table, options, outcomes, resuming)
     setup = options.setup(levelled=roles.level is not None)
-    cast = (cast_models if roles.model else cast_columns)(table, roles, options, resuming)
-    columns = [roles.value] if roles.value else cast.experts
+    selection = (select_models if roles.model else select_columns)(table, roles, options, resuming)
+    columns = [roles.value] if roles.value else selection.experts
     intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
     panel, keys, notes = intake.panel, intake.layout.keys, [*(hub.notes if hub else []), *intake.layout.notes]
 
@@ -54,27 +54,29 @@ def take_in(
         notes += check_for_non_forecasts(table.source, roles.target, panel)
     check_values(setup, panel.experts, panel.outcomes, place)
     if roles.model:
-        panel, compared, rows = pivot(table, panel, roles, cast)
+        panel, compared, rows = pivot(table, panel, roles, selection)
         keys = {name: column[rows] for name, column in keys.items()}
-        if setup.kind == "classes":
-            check_classes(panel, lambda row, i: table.where(rows[row]) + ("" if i is None else f", {cast.experts[i]}"))
+        if setup.forecast_type == "classes":
+            check_classes(
+                panel, lambda row, i: table.where(rows[row]) + ("" if i is None else f", {selection.experts[i]}")
+            )
     else:
-        compared = {name: table.numbers(name) for name in cast.compared}
-        if setup.kind == "classes":
+        compared = {name: table.numbers(name) for name in selection.compared}
+        if setup.forecast_type == "classes":
             check_classes(panel, place)
         refuse_repeats(table, panel, roles.time is not None, [n for n in table.columns if n not in {*keys, *columns}])
     if not resuming:
         require_schedule(table, panel, roles, options)
         if panel.clock.issued is not None and not np.ptp(panel.clock.issued):
             notes.append("Every forecast was issued at the same moment, so none could learn from an outcome.")
-    if setup.kind != "classes" or roles.target not in keys:
+    if setup.forecast_type != "classes" or roles.target not in keys:
         keys[roles.target] = panel.outcomes
     used = {*keys, *columns, roles.model, *find_all(table, options.ignore, optional=True)}
     spare = [n for n in table.columns if n not in used and could_be_key(table, n) and not changes_with_time(table, n)]
     layout = replace(
         intake.layout,
         keys=keys,
-        left_out=cast.left_out,
+        left_out=selection.left_out,
         same_rows=not roles.model,
         notes=tuple(notes),
         compared=compared,
@@ -122,7 +124,7 @@ def _own_outcomes(table: Table, roles: Roles, level: Text, setup: Setup) -> Floa
             return np.full(len(table), np.nan)
         model = table.keys(roles.model)
         return np.where(model.spread(model.labels == roles.target, False), table.numbers(roles.value), np.nan)
-    if setup.kind == "classes":
+    if setup.forecast_type == "classes":
         happened = table.keys(roles.target)
         if set(happened.labels) <= set(level.labels):
             named = happened.cells() == level.cells()

@@ -13,11 +13,11 @@ from hannan.tables import Table
 from hannan.tables.names import find_all, why_no_forecast
 
 ONLY_OUTCOMES = " To add outcomes alone, give the last table of forecasts again, with --outcomes FILE."
-_CELLS_A_COPY = 100_000  # a block that stays in cache while its columns are written
+_VALUES_PER_COPY = 100_000  # a block that stays in cache while its columns are written
 
 
 @dataclass(frozen=True)
-class Cast:
+class Selection:
     """The names of the models to combine and of those to compare with, and why other columns are neither."""
 
     experts: list[str]
@@ -25,7 +25,7 @@ class Cast:
     left_out: dict[str, str]
 
 
-def cast_columns(table: Table, roles: Roles, options: Options, resuming: bool) -> Cast:
+def select_columns(table: Table, roles: Roles, options: Options, resuming: bool) -> Selection:
     """When resuming, a model that was named may be absent today."""
     experts, ignored, compared = (
         find_all(table, names, resuming) for names in (options.experts, options.ignore, options.compare)
@@ -41,13 +41,13 @@ def cast_columns(table: Table, roles: Roles, options: Options, resuming: bool) -
             + (ONLY_OUTCOMES if resuming else " Each model needs a column of numbers.")
         )
     check_size(len(table), len(experts))
-    return Cast(experts, compared, {name: reason for name, reason in reasons.items() if reason})
+    return Selection(experts, compared, {name: reason for name, reason in reasons.items() if reason})
 
 
 def stack(table: Table, names: list[str]) -> Floats:
     columns = [table.numbers(name) for name in names]
     matrix = np.empty((len(table), len(columns)))
-    step = max(256, _CELLS_A_COPY // len(columns))
+    step = max(256, _VALUES_PER_COPY // len(columns))
     for first in range(0, len(matrix), step):
         matrix[first : first + step] = np.array([column[first : first + step] for column in columns]).T
     return matrix

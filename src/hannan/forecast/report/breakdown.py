@@ -19,7 +19,7 @@ _MOST_LINES = 100
 _LINE_POINTS = 300
 _MOST_HORIZONS = 100
 _WORST = 10
-_CELLS_AT_ONCE = 2**18
+_VALUES_AT_ONCE = 2**18
 
 
 class Breakdown:
@@ -29,7 +29,7 @@ class Breakdown:
         self.run, scores = run, run.scores
         self.row_costs = scores.costs(scores.forecast), scores.costs(scores.baselines.mean)
         self.row_cases: Floats = scores.scored.astype(float)
-        if run.setup.kind == "classes":  # a case's rows count once together
+        if run.setup.forecast_type == "classes":  # a case's rows count once together
             cases = case_codes(run.panel)
             self.row_cases /= np.maximum(np.bincount(cases, scores.scored), 1)[cases]
         totals = [as_floats(np.bincount(groups, values)) for values in (*self.row_costs, self.row_cases)]
@@ -61,7 +61,8 @@ def by_series(run: Combination) -> Breakdown:
 def time_axis(run: Combination, layout: Layout | None) -> tuple[Floats, str]:
     """Each row's place along a chart, and the name of that axis. Dates are on the local clock."""
     clock = run.panel.clock
-    return clock.wall / 1000 if run.panel.dated else clock.time, (layout and layout.roles.time) or "Step"
+    name = layout.roles.time if layout else None
+    return clock.wall / 1000 if run.panel.dated else clock.time, name or "Step"
 
 
 def named_experts(run: Combination) -> dict[int, str]:
@@ -83,7 +84,7 @@ def cumulative_loss(run: Combination, layout: Layout | None) -> Chart:
     sums = np.cumsum([_excess_costs(run, part, np.array([*named, *rest])) for part in parts], 0).T
 
     x, x_label = time_axis(run, layout)
-    lines = [Line("combined", "Combined", ACCENT, 3, dots=6 * (len(parts) == 1))]
+    lines = [Line("combined", "Combined", ACCENT, 3, dots=6 if len(parts) == 1 else 0)]
     lines += [Line(f"e{i}", expert_name(run, i), colour) for i, colour in named.items()]
     lines += [Line(f"e{i}", "", FAINT, 1) for i in rest]
     data = {"x": x[[part[-1] for part in parts]], "mean": np.zeros(len(parts))}
@@ -101,7 +102,7 @@ def cumulative_loss(run: Combination, layout: Layout | None) -> Chart:
 def _excess_costs(run: Combination, rows: Integers, experts: Integers) -> Floats:
     """Over these rows, how much more than the mean we lost, and then each of these experts."""
     scores, total = run.scores, np.zeros(len(experts) + 2)
-    for some in np.array_split(rows, 1 + rows.size * total.size // _CELLS_AT_ONCE):
+    for some in np.array_split(rows, 1 + rows.size * total.size // _VALUES_AT_ONCE):
         mean = scores.baselines.mean[some, None]
         forecasts = np.column_stack([mean, scores.forecast[some], run.panel.experts[np.ix_(some, experts)]])
         levels = scores.levels[some].repeat(total.size) if scores.levels.size > 1 else scores.levels
@@ -115,7 +116,8 @@ def horizon_scores(run: Combination) -> tuple[Chart, Table]:
     found = Breakdown(run, run.horizon // width)
     groups = np.flatnonzero(found.cases)
     steps = as_floats(groups * width + 1)
-    names = [TableCell(f"{h:.0f}" + f"–{min(h + width - 1, count(run.horizon)):.0f}" * (width > 1), h) for h in steps]
+    last = count(run.horizon)
+    names = [TableCell(f"{h:.0f}–{min(h + width - 1, last):.0f}" if width > 1 else f"{h:.0f}", h) for h in steps]
     lines = [Line("combined", "Combined", ACCENT, 2, dots=6), Line("mean", "Plain mean", GREY, dashed=True, dots=4)]
     data = {"x": steps, "combined": found.combined[groups], "mean": found.mean[groups]}
     return Chart(score_name(run), lines, data, "Steps ahead", height=240), found.table("Steps ahead", names, groups)
@@ -129,7 +131,9 @@ def worst_series(run: Combination) -> Table | str:
     worst = behind[np.argsort(-found.excess[behind], kind="stable")[:_WORST]]
     title = f"Behind the mean in {behind.size:,} of {np.count_nonzero(found.cases):,} series"
     names = list(map(show_key, run.panel.series.labels[worst]))
-    return found.table("Series", names, worst, title + "; these cost the most" * (behind.size > _WORST))
+    if behind.size > _WORST:
+        title += "; these cost the most"
+    return found.table("Series", names, worst, title)
 
 
 def worst_rows(run: Combination, layout: Layout | None) -> Table | str:
@@ -137,7 +141,7 @@ def worst_rows(run: Combination, layout: Layout | None) -> Table | str:
     losses = scores.costs(scores.forecast)
     if not (total := losses.sum()) > 0:
         return "Every forecast was exact."
-    if run.setup.kind == "classes":  # a case's whole loss, on the row of the class that happened
+    if run.setup.forecast_type == "classes":  # a case's whole loss, on the row of the class that happened
         cases = case_codes(panel)
         losses = as_floats(np.bincount(cases, losses)[cases] * (panel.outcomes > 0.5))
     rows = np.argpartition(-losses, min(_WORST, losses.size) - 1)[:_WORST]

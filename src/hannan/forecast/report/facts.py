@@ -1,4 +1,4 @@
-"""What a run took its table to be, and what stands out in it, in words. The summary and the page share these."""
+"""How a run read its table, and what stands out in it, in words. The summary and the page share these."""
 
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ def score_name(run: Combination) -> str:
     return "RMSE" if type(run.setup.loss) is Square else f"{run.setup.loss_name} loss"
 
 
-def reading(run: Combination, layout: Layout | None) -> dict[str, str]:
+def describe_input(run: Combination, layout: Layout | None) -> dict[str, str]:
     """What was taken as target, time, series, experts and schedule."""
     panel, taken = run.panel, {}
     if layout:
@@ -36,7 +36,7 @@ def reading(run: Combination, layout: Layout | None) -> dict[str, str]:
         if roles.pool:
             taken["Series"] += f"; {counted(panel.pool.labels.size, 'pool')}, by {roles.pool}"
         if roles.level:
-            taken[run.setup.kind.title()] = f"{roles.level}: {listing(panel.level.labels.tolist())}"
+            taken[run.setup.forecast_type.title()] = f"{roles.level}: {listing(panel.level.labels.tolist())}"
     taken["Experts"] = listing(panel.names)
     if layout and layout.left_out:
         taken["Left out"] = listing(
@@ -105,8 +105,10 @@ def state_in_words(run: Combination, state: dict[str, Any]) -> list[str]:
         "kept_as_issued": ("settled row", "changed in the table, but kept as issued"),
     }
     done = [f"{counted(state[key], noun)} {what}" for key, (noun, what) in nouns.items() if state[key]]
-    done += [counted(state["new_series"], "new series", "new series")] * bool(state["new_series"])
-    done += ["relearned from the ledger"] * state["relearned"]
+    if state["new_series"]:
+        done.append(counted(state["new_series"], "new series", "new series"))
+    if state["relearned"]:
+        done.append("relearned from the ledger")
     whole = f"The ledger holds {counted(state['forecasts'], 'forecast')}"
     if state["scored"]:
         whole += f"; over the {state['scored']:,} scored, {score_name(run)} is {number(state['score'])}"
@@ -133,7 +135,7 @@ def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
     """The parts of `--json` beyond the headline scores."""
     scores, flags, upcoming = run.scores, run.flags, run.upcoming[:1000]
     facts: dict[str, Any] = {
-        "read_as": {name.lower().replace(" ", "_"): text for name, text in reading(run, layout).items()},
+        "read_as": {name.lower().replace(" ", "_"): text for name, text in describe_input(run, layout).items()},
         "series": run.panel.series.labels.size,
         "screened": {
             "experts": run.screened_experts,
@@ -152,7 +154,7 @@ def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
         facts["compared"] = {name: found._asdict() for name, found in compared.items()}
     if run.panel.series.labels.size > 1:
         facts["scaled_error"] = scores.scaled(run.issued.forecast)
-    if run.setup.kind == "quantiles":
+    if run.setup.forecast_type == "quantiles":
         facts |= quantile_scores(scores)._asdict()
     if run.setup.intervals:
         facts["intervals"] = {

@@ -2,7 +2,7 @@
 
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.facts import reading, remarks
+from hannan.forecast.report.facts import describe_input, remarks
 from hannan.forecast.report.verdict import judge, score_table, verdict
 from hannan.report.markup import fill
 
@@ -16,5 +16,5 @@ def notebook_html(run: Combination, layout: Layout | None) -> str:
         table=score_table(run, _MOST_EXPERTS) if run.scores.cases else None,
         unlisted=max(0, len(run.panel.names) - _MOST_EXPERTS),
         notes=remarks(run, layout),
-        reading=reading(run, layout),
+        reading=describe_input(run, layout),
     )

@@ -6,7 +6,7 @@ from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.breakdown import cumulative_loss, horizon_scores, worst_rows, worst_series
-from hannan.forecast.report.facts import reading, remarks
+from hannan.forecast.report.facts import describe_input, remarks
 from hannan.forecast.report.timeline import Timeline
 from hannan.forecast.report.verdict import coverages, evidence, judge, score_table, tiles, verdict
 from hannan.forecast.significance import Significance
@@ -29,14 +29,15 @@ def forecast_page(run: Combination, layout: Layout | None, title: str | None = N
     timeline = Timeline(run, layout)
     picker = timeline.picker()
     sections = [Section("Forecasts over time", [picker, *filter(None, [timeline.limits(picker)])])]
-    read_as = Section("What was combined", [Facts(reading(run, layout))])
+    read_as = Section("What was combined", [Facts(describe_input(run, layout))])
     if run.scores.cases:
         sections += [_cumulative(run, layout), _scores(run, test), *_horizons(run), _worst(run, layout)]
     sections += [read_as, _regret(run)] if run.scores.cases else [read_as]
     target = layout.roles.target if layout else ""
+    usual_title = f"Combined forecast of {label(target)}" if len(target) > 1 else "Combined forecast"  # not "of y"
     sizes = [counted(len(panel), "row"), counted(panel.series.labels.size, "series", "series")]
     return Page(
-        title or "Combined forecast" + f" of {label(target)}" * (len(target) > 1),  # "of y" would say nothing
+        title or usual_title,
         sentence,
         sections,
         tiles(run, test),
@@ -65,7 +66,7 @@ def _scores(run: Combination, test: Significance) -> Section:
         notes.append("Where an expert gave no forecast the mean stands in, so that all are scored on the same rows.")
     if run.panel.series.labels.size > 1 and (scaled := scores.scaled(scores.forecast)) >= 0:
         notes.append(f"Large series count for more; counting each alike, the score is {scaled:.3f} times the mean's.")
-    if run.setup.kind == "quantiles":
+    if run.setup.forecast_type == "quantiles":
         notes.append(f"The weighted interval score is {number(quantile_scores(scores).weighted_interval_score)}.")
     blocks.append(" ".join(notes))
     if rows := [[TableCell(f"{100 * stated:g}%", stated), TableCell.share(share)] for stated, share in coverages(run)]:
@@ -86,7 +87,8 @@ def _regret(run: Combination) -> Section:
     regret, bound = run.scores.regret, run.bound.value
     meaning = "Regret is the combination's summed loss less that of the best expert in hindsight"
     meaning += ", over the rows where that expert gave a forecast." if run.scores.has_sleepers else "."
-    meaning += " It is negative, so the combination beat every expert." * (regret < 0)
+    if regret < 0:
+        meaning += " It is negative, so the combination beat every expert."
     if bound is None:
         return Section("Regret", [f"{meaning} Here it is {number(regret)}. No bound applies: {run.bound.reason}."])
     meaning += " The bound is the most that a theorem allows it to be on this run"

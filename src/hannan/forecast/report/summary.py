@@ -5,7 +5,7 @@ import numpy as np
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.facts import reading, remarks, row_names, score_name
+from hannan.forecast.report.facts import describe_input, remarks, row_names, score_name
 from hannan.report.summary import definitions, screen
 from hannan.text import change, columns, counted, listing, number
 
@@ -15,7 +15,7 @@ _FORECASTS_SHOWN = 6
 
 def summarise(run: Combination, layout: Layout | None) -> str:
     return screen(
-        _heading(run, reading(run, layout)),
+        _heading(run, describe_input(run, layout)),
         _scores(run) if run.scores.cases else [],
         [*_coverage(run), _regret(run)] if run.scores.cases else [],
         remarks(run, layout),
@@ -32,7 +32,7 @@ def summarise_ranking(
     table = [[name, number(score), change(score, run.scores.mean)] for name, score in rows]
     notes = [f"Skipped {name}. {reason}" for name, reason in skipped.items()]
     notes.append("The winner is picked in hindsight, so expect a small lead not to last.")
-    taken = {name: text for name, text in reading(run, layout).items() if name != "Rule"}
+    taken = {name: text for name, text in describe_input(run, layout).items() if name != "Rule"}
     return screen(
         _heading(run, taken), columns([["rule", score_name(run), "vs mean"], *table]), notes, remarks(run, layout)
     )
@@ -64,7 +64,7 @@ def _scores(run: Combination) -> list[str]:
 
 def _coverage(run: Combination) -> list[str]:
     lines = []
-    if run.setup.kind == "quantiles":
+    if run.setup.forecast_type == "quantiles":
         found = quantile_scores(run.scores)
         covered = [f"{float(level):.0%} intervals cover {share:.1%}" for level, share in found.coverage.items()]
         lines.append(f"Weighted interval score {number(found.weighted_interval_score)}. {listing(covered, 12)}")
@@ -88,7 +88,7 @@ def _weights(run: Combination) -> str:
     shown = [
         f"{run.panel.names[i]} {weights[i]:.1%}" for i in np.argsort(-weights, kind="stable") if weights[i] >= 5e-4
     ]
-    averaged = run.panel.series.labels.size > 1 or run.horizon.any() or run.setup.kind == "quantiles"
+    averaged = run.panel.series.labels.size > 1 or run.horizon.any() or run.setup.forecast_type == "quantiles"
     return f"Current weights{', on average' if averaged else ''}: {listing(shown) or 'none'}"
 
 
@@ -103,5 +103,9 @@ def _upcoming(run: Combination, layout: Layout | None) -> list[str]:
             f"{100 * c:g}%: {number(ends[row, k])} to {number(ends[row, ~k])}" for k, c in enumerate(coverages[::-1])
         ]
         table.append([f"  {name}", number(run.issued.forecast[row]), *bands[::-1]])
-    more = [f"  and {run.upcoming.size - rows.size:,} more; --out writes them all"] * (run.upcoming.size > rows.size)
-    return ["Next forecast" + "s" * (rows.size > 1), *columns(table), *more]
+    more = (
+        [f"  and {run.upcoming.size - rows.size:,} more; --out writes them all"]
+        if run.upcoming.size > rows.size
+        else []
+    )
+    return ["Next forecasts" if rows.size > 1 else "Next forecast", *columns(table), *more]

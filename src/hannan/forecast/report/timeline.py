@@ -39,15 +39,15 @@ class Timeline:
         self.corrected = bool(np.nan_to_num(run.correction).any())
 
     def picker(self) -> Picker:
-        """As many series as fit the page, the most telling first."""
+        """As many series as fit the page, the most notable first."""
         menus = {"Horizon": [f"{counted(h + 1, 'step')} ahead" for h in self._horizons] or ["All"]}
         is_long = np.bincount(self.panel.series.codes[self._moments]).max() > 3 * _LATEST
-        menus["Period"] = ["Whole history", *[f"Latest {_LATEST} times"] * bool(is_long)]
+        menus["Period"] = ["Whole history", f"Latest {_LATEST} times"] if is_long else ["Whole history"]
         points = _MOST_POINTS if self.panel.series.labels.size == 1 else _MOST_POINTS // 4
         choices = list(product(*(range(len(entries)) for entries in menus.values())))
         views: dict[int, list[View]] = {}
         spent = 0
-        for series in self._telling_series():
+        for series in self._notable_series():
             rows = self._rows(series)
             own = [self._view(self._at_horizon(rows, horizon), points, bool(latest)) for horizon, latest in choices]
             spent += sum(len(str(pack(view))) for view in own)
@@ -63,12 +63,12 @@ class Timeline:
         )
 
     def charts(self, series: str | None) -> list[Chart]:
-        """Those of one series, by default the largest, at the shortest horizon."""
+        """The charts of one series, by default the largest, at the shortest horizon."""
         names = list(map(show_key, self.panel.series.labels))
         if series is not None and str(series) not in names:
             known = f"The series are {listing(list(map(label, names)))}." if any(names) else "There is only one."
             raise InputError(f"There is no series {series!r}. {known}")
-        code = next(self._telling_series()) if series is None else names.index(str(series))
+        code = next(self._notable_series()) if series is None else names.index(str(series))
         view = self._view(self._at_horizon(self._rows(code), 0), 10 * _MOST_POINTS, latest=False)
         which = [label(names[code]), "1 step ahead" if self._horizons else ""]
         return self._charts(view, "".join(f" · {part}" for part in which if part))
@@ -97,7 +97,7 @@ class Timeline:
 
     @cached_property
     def _horizons(self) -> list[int]:
-        """Those to choose from; none if each time is forecast once, as then they join up into one line."""
+        """The horizons to choose from; none if each time is forecast once, as then they join up into one line."""
         horizon = self.run.horizon
         if not horizon.any():
             return []
@@ -106,7 +106,7 @@ class Timeline:
             return []
         return sorted(set(np.linspace(0, horizon.max(), _MOST_HORIZONS).round().astype(int).tolist()))
 
-    def _telling_series(self) -> Iterator[int]:
+    def _notable_series(self) -> Iterator[int]:
         """The largest, the worst and the best, in turn."""
         size = np.bincount(self.panel.series.codes, np.nan_to_num(np.abs(self.panel.outcomes)))
         excess = self._series.excess
@@ -144,21 +144,25 @@ class Timeline:
                 f", with {score_name(self.run)} {number(ours)} against the mean's {number(plain)}"
                 f" ({against(ours, plain).text})"
             )
-        caption += "." + " Rows that share a time are averaged." * (rows.size > times * self.panel.level.labels.size)
-        return caption + " Only the highs and lows of each stretch are drawn." * (times > points)
+        caption += "."
+        if rows.size > times * self.panel.level.labels.size:
+            caption += " Rows that share a time are averaged."
+        if times > points:
+            caption += " Only the highs and lows of each stretch are drawn."
+        return caption
 
     def _forecasts(self, rows: Integers) -> dict[str, Floats]:
-        """The first two columns are those whose spikes matter."""
-        issued, kind = self.run.issued, self.run.setup.kind
+        """The chart's columns. Thinning keeps the extremes of the first two."""
+        issued, forecast_type = self.run.issued, self.run.setup.forecast_type
         forecast, outcomes = issued.forecast[rows], self.panel.outcomes[rows]
-        if kind == "points":
+        if forecast_type == "points":
             ends = {f"c{k}": issued.ends[rows, k] for band in self._bands.values() for k in band}
             return {"forecast": forecast, "outcome": outcomes, "mean": self.run.scores.baselines.mean[rows], **ends}
 
         def at(level: int) -> Floats:
             return np.where(self.panel.level.codes[rows] == level, forecast, np.nan)
 
-        if kind == "classes":
+        if forecast_type == "classes":
             classes = {f"c{k}": at(k) for k in self._classes}
             return {"outcome": np.where(outcomes > 0.5, forecast, np.nan), **classes}
         ends = {f"c{k}": at(k) for band in self._bands.values() for k in band}
@@ -170,7 +174,8 @@ class Timeline:
         weights[np.isnan(self.run.issued.forecast[rows])] = np.nan
         shares = averages(weights, starts)
         x = self.x[rows[starts]]
-        x[1:][-1:] = self.x[rows[-1:]]  # so that the last stretch reaches the end of the axis
+        if x.size > 1:
+            x[-1] = self.x[rows[-1]]  # so that the last stretch reaches the end of the axis
         others = {"others": np.maximum(1 - shares.sum(1), 0).round(9)} if self._others else {}
         return {"x": x, **{f"w{i}": share for i, share in zip(self.experts, shares.T, strict=True)}, **others}
 
@@ -190,7 +195,7 @@ class Timeline:
     def _bands(self) -> dict[str, tuple[int, int]]:
         """By name, the narrowest first: two quantile levels, or two columns of the intervals' ends."""
         setup = self.run.setup
-        levels = self.panel.level.labels.astype(float) if setup.kind == "quantiles" else np.array(setup.tails)
+        levels = self.panel.level.labels.astype(float) if setup.forecast_type == "quantiles" else np.array(setup.tails)
         order, pairs = np.argsort(levels).tolist(), levels.size // 2
         bands = {}
         for k in np.unique(np.linspace(0, pairs - 1, min(pairs, _MOST_BANDS)).round().astype(int))[::-1]:
@@ -207,8 +212,9 @@ class Timeline:
         layers: list[Line | Band | Layer] = [
             Layer(f"w{i}", expert_name(self.run, i), colour) for i, colour in self.experts.items()
         ]
-        layers += [Layer("others", counted(self._others, "other"), FAINT)] * bool(self._others)
-        is_probability = is_for_probabilities(self.run.setup.loss) or self.run.setup.kind == "classes"
+        if self._others:
+            layers.append(Layer("others", counted(self._others, "other"), FAINT))
+        is_probability = is_for_probabilities(self.run.setup.loss) or self.run.setup.forecast_type == "classes"
         marks = self._forecast_marks(view.data[0]["x"].size, is_probability)
         charts = [
             chart(0, "Forecast and outcome" + which, marks, 330, is_probability),
@@ -219,15 +225,23 @@ class Timeline:
         return charts
 
     def _forecast_marks(self, times: int, is_probability: bool) -> list[Line | Band | Layer]:
-        kind, labels = self.run.setup.kind, self.panel.level.labels
+        forecast_type, labels = self.run.setup.forecast_type, self.panel.level.labels
         dots, width = (5, 2.0) if times <= _DOTTED else (0, 1.6 if times <= 3 * _LATEST else 1.0)
-        if kind == "classes":
+        if forecast_type == "classes":
             lines = [Line(f"c{k}", labels[k], PALETTE[k], width, dots=dots) for k in self._classes]
             return [Line("outcome", "What happened", INK, 0, dots=max(dots, 3)), *lines]
-        name = f"Combined {100 * float(labels[self._centre]):g}% quantile" if kind == "quantiles" else "Combined"
+        name = (
+            f"Combined {100 * float(labels[self._centre]):g}% quantile" if forecast_type == "quantiles" else "Combined"
+        )
         return [
             Line("forecast", name, ACCENT, width, dots=dots),
-            Line("outcome", "Outcome", INK, 0 if is_probability else 0.7 * width, dots=dots or 3 * is_probability),
-            *[Line("mean", "Plain mean", GREY, 1, dashed=True)] * (kind == "points"),
+            Line(
+                "outcome",
+                "Outcome",
+                INK,
+                0 if is_probability else 0.7 * width,
+                dots=max(dots, 3) if is_probability else dots,
+            ),
+            *([Line("mean", "Plain mean", GREY, 1, dashed=True)] if forecast_type == "points" else []),
             *(Band(f"c{low}", f"c{high}", name) for name, (low, high) in self._bands.items()),
         ]

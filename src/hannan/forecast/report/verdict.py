@@ -54,7 +54,7 @@ def evidence(test: Significance) -> str:
         return f"{question} The Diebold–Mariano test cannot say: {test.reason}."
     side = "ahead" if test.statistic < 0 else "behind"
     answer = f"Yes, the combination is {side}" if test.p_value < _CHANCE else "Not on this evidence"
-    overlap = f", allowing for forecasts up to {test.steps:,} steps ahead" * (test.steps > 1)
+    overlap = f", allowing for forecasts up to {test.steps:,} steps ahead" if test.steps > 1 else ""
     return (
         f"{question} {answer}: the Diebold–Mariano test gives {_p(test)} "
         f"(statistic {test.statistic:.2f}, over {counted(test.times, 'time')}{overlap})."
@@ -67,7 +67,9 @@ def tiles(run: Combination, test: Significance) -> list[Tile]:
         return []
     best = int(scores.experts.argmin())
     plain, rival = against(scores.combined, scores.mean), against(scores.combined, scores.experts[best])
-    answer = "Can't say" if test.reason else "Yes" if test.p_value < _CHANCE else "Unproven"
+    answer = "Can't say"
+    if not test.reason:
+        answer = "Yes" if test.p_value < _CHANCE else "Unproven"
     return [
         Tile(f"Combined {score_name(run)}", number(scores.combined), f"over {counted(scores.cases, 'forecast')}"),
         Tile("Against the mean", plain.text, f"which has {number(scores.mean)}", plain.tone),
@@ -79,7 +81,7 @@ def tiles(run: Combination, test: Significance) -> list[Tile]:
 
 def coverages(run: Combination) -> list[tuple[float, float]]:
     """Each scored interval's stated and actual coverage, the narrowest first."""
-    if run.setup.kind == "quantiles":
+    if run.setup.forecast_type == "quantiles":
         found = {float(stated): share for stated, share in quantile_scores(run.scores).coverage.items()}
     else:
         found = {stated: one.coverage for stated, one in interval_scores(run.scores, run.issued.ends).items()}
@@ -100,12 +102,14 @@ def score_table(run: Combination, most_experts: int) -> Table:
     for i in np.argsort(scores.experts, kind="stable")[:most_experts]:
         shares = TableCell.share(run.current_weights[i]), TableCell(f"{awake[i]:.0%}", awake[i])
         rows.append(row(expert_name(run, i), scores.experts[i], *shares))
-    header = ["Forecast", score_name(run), "Against the mean", "Weight now", *["Awake"] * scores.has_sleepers]
+    header = ["Forecast", score_name(run), "Against the mean", "Weight now"]
+    if scores.has_sleepers:
+        header.append("Awake")
     return Table(header, [cells[: len(header)] for cells in rows], highlight=0)
 
 
 def expert_name(run: Combination, i: int) -> str:
-    """Marked as an expert's where it could pass for a number or for one of the page's own lines."""
+    """The name, with "Expert" before it if it could be taken for a number or for one of the page's own rows."""
     name = run.panel.names[i]
     return f"Expert {name}" if name.isdecimal() or name.lower() in ("combined", "mean", "median") else name
 
@@ -129,8 +133,10 @@ def _change(score: float, reference: float) -> float:
 def _more_or_less(change: float, what: str = "") -> str:
     if abs(change) < _LEVEL:
         return f"about the same{what} as"
-    amount = f"{abs(change):.1%} " if change < 10 else "far " if math.isfinite(change) else ""
-    return f"{amount}{'less' if change < 0 else 'more'}{what} than"
+    if not math.isfinite(change):
+        return f"more{what} than"
+    amount = f"{abs(change):.1%}" if change < 10 else "far"
+    return f"{amount} {'less' if change < 0 else 'more'}{what} than"
 
 
 def _p(test: Significance) -> str:

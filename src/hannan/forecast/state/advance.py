@@ -21,7 +21,7 @@ from hannan.tables import Text
 def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[Integers, Changes, Pass]:
     """Update the ledger and the engine in memory. Returns the ledger's row for each of the table's."""
     labels, ledger, changes = saved.labels, saved.ledger, Changes()
-    veterans, old_series = len(labels.experts), len(labels.series)
+    old_experts, old_series = len(labels.experts), len(labels.series)
     fresh = labels.entries_of(intake.panel)
     if not ledger.segments:
         changes.issued = len(intake.panel)
@@ -32,8 +32,8 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[In
     old = join(ledger.read(times, saved.waiting))
     before = {name: old[name].copy() for name in ("outcomes", "known")}
     columns = labels.experts.codes(intake.panel.names)
-    partner = pair_rows(old, fresh, columns[columns < veterans])
-    _exchange_outcomes(saved, old, fresh, partner)
+    partner = pair_rows(old, fresh, columns[columns < old_experts])
+    _take_own_outcomes(saved, old, fresh, partner)
     changes.new_series = len(labels.series) - old_series
     if intake.outcomes:
         changes.unmatched = _take_second_table(saved, old, intake.panel, intake.outcomes)
@@ -50,7 +50,9 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[In
 
     held = take(old, np.searchsorted(old["id"], saved.waiting))
     rewrites_past = (~is_open & (altered | (before["known"] != old["known"]))).any()
-    changes.relearned = bool(rewrites_past or _unknows(saved, old, is_open, new) or not _follows(saved, held, new))
+    changes.relearned = bool(
+        rewrites_past or _reopens_outcome(saved, old, is_open, new) or not _comes_last(saved, held, new)
+    )
     if changes.relearned:
         held = join(ledger.read())
         held = take(held, ~held["replaced"])
@@ -61,8 +63,8 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[In
     return ids, changes, finished
 
 
-def _exchange_outcomes(saved: Saved, old: Entries, fresh: Entries, partner: Integers) -> None:
-    """One outcome settles every forecast of its series and time, whichever side brings it."""
+def _take_own_outcomes(saved: Saved, old: Entries, fresh: Entries, partner: Integers) -> None:
+    """Copy the table's outcomes to the ledger's rows. One outcome settles every forecast of its series and time."""
     known = fresh["known"] if saved.labels.has_known else None
     repeats = np.full(old["time"].size, -1)
     repeats[partner[partner >= 0]] = np.flatnonzero(partner >= 0)
@@ -72,7 +74,7 @@ def _exchange_outcomes(saved: Saved, old: Entries, fresh: Entries, partner: Inte
 
 
 def _take_second_table(saved: Saved, old: Entries, panel: Panel, outcomes: Outcomes) -> int:
-    """Returns how many of the outcomes, since the ledger began, are for no forecast in it or in the `panel`."""
+    """Copy a second table's outcomes to the ledger. Returns how many, since it began, match no forecast."""
     found = outcomes.lookup(Text(old["series"], np.array(list(saved.labels.series), object)), old["time"])
     take_outcomes(old, found, outcomes.values, outcomes.known)
     used = np.zeros(outcomes.time.size + 1, np.bool_)
@@ -97,7 +99,7 @@ def _replace(
         fresh["experts"][repeats] = merged
     waits = np.isnan(old["outcomes"][partner]) & (partner >= 0)
     replaces = changed & waits
-    if saved.setup.kind != "points" and replaces.any():  # the rows of a case are made coherent together
+    if saved.setup.forecast_type != "points" and replaces.any():  # the rows of a case are made coherent together
         cases = case_codes(intake.panel)
         replaces = np.isin(cases, cases[replaces]) & waits
     old["replaced"][partner[replaces]] = True
@@ -105,7 +107,7 @@ def _replace(
     return replaces | (partner < 0)
 
 
-def _unknows(saved: Saved, old: Entries, is_open: Flags, new: Entries) -> bool:
+def _reopens_outcome(saved: Saved, old: Entries, is_open: Flags, new: Entries) -> bool:
     """Whether a new issue forecasts a time whose outcome was already learned, and so was not known after all."""
     if not saved.labels.has_issued:
         return False
@@ -114,7 +116,7 @@ def _unknows(saved: Saved, old: Entries, is_open: Flags, new: Entries) -> bool:
     return bool(np.isin(old["time"][learned], late).any())
 
 
-def _follows(saved: Saved, held: Entries, new: Entries) -> bool:
+def _comes_last(saved: Saved, held: Entries, new: Entries) -> bool:
     """Whether, in each pool, everything happens after the last forecast so far, so that the engine can go on."""
     size, both = held["time"].size, join([held, new])
     schedule, _ = saved.engine.locate(saved.labels.panel_of(both))

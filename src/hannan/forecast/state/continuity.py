@@ -17,8 +17,8 @@ from hannan.tables.names import loosely
 from hannan.text import quoted
 
 
-def first_impressions(intake: Intake) -> dict[str, Any]:
-    """What the head keeps of the first table. A column with one value there may turn out to tell series apart."""
+def first_table_facts(intake: Intake) -> dict[str, Any]:
+    """What the head records of the first table. A column that is constant there may later turn out to be a key."""
     spare = intake.layout.spare_keys.items()
     constants = {name: keys.labels[0] for name, keys in spare if keys.labels.size == 1 and keys.codes.min() == 0}
     return {"zoned": intake.layout.zoned, "constants": constants}
@@ -51,9 +51,9 @@ def refuse_other_spelling(saved: Saved, intake: Intake, path: Path) -> None:
         here, there = ("have UTC offsets", "none") if intake.layout.zoned else ("have no UTC offsets", "them")
         raise InputError(f"The times here {here}, but those in {path} have {there}. Write them as before.")
     for series in (intake.panel.series, *([intake.outcomes.series] if intake.outcomes else [])):
-        if strangers := [label for label in series.labels if label not in saved.labels.series]:
+        if new_labels := [label for label in series.labels if label not in saved.labels.series]:
             absent = {loosely(label): label for label in saved.labels.series.keys() - set(series.labels)}
-            for label in strangers:
+            for label in new_labels:
                 if twin := absent.get(loosely(label)):
                     raise InputError(
                         f"The series {show_key(label)!r} is new, but {path} has {show_key(twin)!r}. "
@@ -62,7 +62,7 @@ def refuse_other_spelling(saved: Saved, intake: Intake, path: Path) -> None:
 
 
 def refuse_foreign_outcomes(outcomes: Outcomes, labels: Labels, times: Floats) -> None:
-    """For outcomes that settle nothing. Those of a day that was never forecast are no reason to stop."""
+    """Refuse unmatched outcomes whose series or time of day are all unknown. A day never forecast is no fault."""
     if not any(label in labels.series for label in outcomes.series.labels):
         theirs, ours = (quoted(map(show_key, own), 3) for own in (outcomes.series.labels, labels.series))
         raise InputError(f"The outcomes settle no forecast: their series are {theirs}, not {ours}. Spell them alike.")

@@ -1,4 +1,4 @@
-"""Rows of the ledger, as a dict of arrays, and their passage to and from panels."""
+"""Rows of the ledger, as a dict of arrays, and their conversion to and from panels."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -49,7 +49,7 @@ def issued_in(entries: Entries) -> Issued:
 
 
 class Labels:
-    """What the numbers in entries stand for."""
+    """The names of the experts, series and levels that entries refer to by number."""
 
     def __init__(self, saved: dict[str, Any]) -> None:
         self.experts = Numbering.of(saved.get("experts", []))
@@ -65,8 +65,8 @@ class Labels:
         experts = store.array(entries, "experts", np.float64, rows, None).shape[1]
         store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key"})
         widths = {"experts": (experts,), "weights": (experts,), "ends": (ends,)}
-        for name, kind in _TYPES.items():
-            store.array(entries, name, kind, rows, *widths.get(name, ()))
+        for name, dtype in _TYPES.items():
+            store.array(entries, name, dtype, rows, *widths.get(name, ()))
         if "key" in entries:
             store.array(entries, "key", np.str_, rows)
         for name, limit in (("series", len(self.series)), ("level", len(self.levels)), ("horizon", MOST_ROWS)):
@@ -86,7 +86,7 @@ class Labels:
         return codes[series.codes]
 
     def entries_of(self, panel: Panel) -> Entries:
-        """The rows before they are forecast. Series and experts that are new join the lists."""
+        """A panel's rows as entries, without their forecasts. Series and experts that are new join the lists."""
         columns, rows = self.experts.codes(panel.names), len(panel)
         experts = panel.experts
         if not np.array_equal(columns, np.arange(len(self.experts))):

@@ -12,8 +12,8 @@ from hannan.forecast.state.entries import AMENDABLE, Entries, Labels, join, take
 from hannan.numerics.arrays import Floats, Integers
 from hannan.storage.store import Store
 
-_MOST_CELLS = 2_500_000  # in a segment
-_FEWEST_CELLS = 50_000  # the last segment is topped up to this, so that small runs do not leave one each
+_MOST_VALUES = 2_500_000  # in a segment
+_FEWEST_VALUES = 50_000  # the last segment is topped up to this, so that small runs do not leave one each
 
 
 @dataclass
@@ -69,9 +69,9 @@ class Ledger:
     def append(self, entries: Entries) -> Integers:
         """Add rows, and return their numbers. They go in by time, which keeps the rows of one day together."""
         order, first, width = np.argsort(entries["time"], kind="stable"), len(self), len(self._labels.experts) + 10
-        for start in range(0, order.size, step := _MOST_CELLS // width):
+        for start in range(0, order.size, step := _MOST_VALUES // width):
             part, k = take(entries, order[start : start + step]), len(self.segments) - 1
-            if k >= 0 and self.segments[k].rows * width < _FEWEST_CELLS:
+            if k >= 0 and self.segments[k].rows * width < _FEWEST_VALUES:
                 part = join([self._load(k), part])
             else:
                 k += 1
@@ -96,7 +96,7 @@ class Ledger:
             segment.start, segment.end = float(entries["time"].min()), float(entries["time"].max())
             scores = Scores(self._setup, self._labels.panel_of(entries), entries["forecast"])
             segment.cases = float(
-                entries["outcomes"][scores.scored].sum() if self._setup.kind == "classes" else scores.cases
+                entries["outcomes"][scores.scored].sum() if self._setup.forecast_type == "classes" else scores.cases
             )
             segment.loss, segment.plain_loss = (
                 float(scores.costs(f).sum()) for f in (scores.forecast, scores.baselines.mean)

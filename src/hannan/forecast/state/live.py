@@ -31,7 +31,7 @@ class Origin(NamedTuple):
 
 
 class Retention(NamedTuple):
-    """How much a combiner keeps, and what it has let go. These are fields of its head."""
+    """How much a combiner keeps, and how much it has dropped. These are fields of its head."""
 
     history: int | None = None  # how many of the latest rows are kept, if not all
     forgotten: int = 0  # how many rows that has dropped
@@ -66,7 +66,7 @@ class Snapshot:
 
     def trimmed(self) -> "Snapshot":
         """With only the rows that wait, and the latest: its `history` of them, or else one."""
-        history, forgotten = self.retention[:2]
+        history, forgotten = self.retention.history, self.retention.forgotten
         kept = np.union1d(self.waiting, np.arange(self.ids.size)[-(history or 1) :])
         return replace(
             self,
@@ -80,7 +80,7 @@ class Snapshot:
 
 
 def save(snapshot: Snapshot, path: Path, overwrite: bool) -> Snapshot:
-    """Returns what the combiner must still hold: the rows that wait, and the latest."""
+    """Write the snapshot, and return what the combiner must still hold: the rows that wait, and the latest."""
     snapshot = snapshot.trimmed() if snapshot.retention.history else snapshot
     is_new, origin = snapshot.ids < 0, snapshot.origin
     if origin and not origin.live and is_new.any():

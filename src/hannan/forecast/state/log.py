@@ -19,7 +19,7 @@ from hannan.schedule import Clock
 
 _FIRST_LINES = 64
 _SLACK_LINES = 1000  # so that a short history is not trimmed at every step
-_OPEN_A_CELL = 100  # by default, so that a large panel is not held to the limit of a small one
+_OPEN_PER_CELL = 100  # by default, so that a large panel is not held to the limit of a small one
 
 
 class Log:
@@ -31,9 +31,9 @@ class Log:
         self.cells: dict[tuple[Hashable, int, Hashable], int] = {}  # by series, horizon and pool
         self.keys: list[Hashable] = []  # one for each line
         self.line_of_ticket: list[int] = []
-        self.lines = 0  # that there is room for
-        self.pick: Any = None  # the experts' values from a dict
-        self._ids = np.zeros(0, np.int64)  # where the first lines are already saved
+        self.lines = 0  # how many there is room for
+        self.values_of: Any = None  # gets the experts' values from a dict
+        self._ids = np.zeros(0, np.int64)  # the ledger's ids of the first lines, which are already saved
 
     @classmethod
     def of(cls, held: Snapshot | Blank, keys_were_saved: bool) -> "Log":
@@ -83,16 +83,16 @@ class Log:
         )
 
     def ends(self, lines: slice) -> Floats:
-        """Of the intervals, a column for each of `Setup.tails`."""
+        """The ends of the intervals, a column for each of `Setup.tails`."""
         logs = [stream.log[lines] for stream in self.streams]
         ends, flags = (np.column_stack([log[:, field] for log in logs])[:, 1:] for field in (FORECAST, FLAGS))
         return nest(ends, flags, self.engine.setup)
 
     def make_room(self, names: list[str], for_ticket: bool = False) -> None:
-        """For these experts, the engine's cells and one more line; and `for_ticket`, for one more key to wait."""
+        """Grow to fit these experts, the engine's cells and one more line; with `for_ticket`, one more waiting key."""
         used = len(self.keys)
         if self.retention.max_open is None:
-            self.waiting.limit = max(MAX_OPEN, _OPEN_A_CELL * len(self.engine.slots.cells))
+            self.waiting.limit = max(MAX_OPEN, _OPEN_PER_CELL * len(self.engine.slots.cells))
         lines = self.lines if used < self.lines else 2 * used + _FIRST_LINES
         tickets = max(self.waiting.next_capacity if for_ticket else 0, len(self.line_of_ticket))
         engine = copy(self.engine)  # if growing fails or is interrupted, the log stays as it was
@@ -111,4 +111,4 @@ class Log:
         else:
             self.streams = [Stream(*size, allowed_range(engine.setup)) for size in sizes]
         self.line_of_ticket += [0] * (tickets - len(self.line_of_ticket))
-        self.names, self.lines, self.pick = names, lines, itemgetter(*names) if names else None
+        self.names, self.lines, self.values_of = names, lines, itemgetter(*names) if names else None

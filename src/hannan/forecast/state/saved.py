@@ -46,7 +46,7 @@ class Saved:
             head["rule_changed"] = head.get("rule_changed", False) or self._is_outdated
 
     def rename_series(self, names: list[str]) -> None:
-        """Before the engine is loaded."""
+        """Give the series new labels. Call this before `load_engine`."""
         self.renamed, self.labels.series = dict(zip(self.labels.series, names, strict=True)), Numbering.of(names)
 
     def load_engine(self) -> None:
@@ -66,7 +66,7 @@ class Saved:
                 copy_by_name(learned, self._learned())
 
     def write(self, learned: bool = True) -> None:
-        """Without `learned`, the engine and the tickets are as they were loaded."""
+        """Write the changes. Pass `learned=False` if the engine and the tickets have not changed since loading."""
         if learned or self.replayed or "versions" not in self.head:
             slots = self.engine.slots
             layout = {"tracks": list(slots.series_levels), "cells": np.array(list(slots.cells), np.int32)}
@@ -82,7 +82,7 @@ class Saved:
         return arrays
 
     def _start_engine(self, part: Bundle) -> None:
-        """With the saved slots, and nothing learned."""
+        """Make an engine with the saved slots, and nothing learned."""
         self.engine, levels = Engine(self.setup), {"", *self.labels.levels}
         for series, pool, level in part["tracks"]:
             self._store.require(level in levels)
@@ -107,12 +107,12 @@ class Saved:
 
 
 def open_saved(store: Store, options: Options, head: dict[str, Any] | None = None) -> Saved:
-    """With the options that it was begun with. `options` may not contradict them, and supplies a user's own code."""
+    """Open a state with its saved options. `options` may not contradict them, and supplies a user's own code."""
     head = head or read_head(store)
     settings = head["settings"]
     setup = fill_in(options, settings, store.path).setup(levelled=bool(settings.get("level")))
     refuse_contradictions(settings, describe(setup), store.path)
-    store.require(setup.kind != "quantiles" or all(map(_is_level, head["labels"]["levels"])))
+    store.require(setup.forecast_type != "quantiles" or all(map(_is_level, head["labels"]["levels"])))
     return Saved(store, head, setup)
 
 

@@ -18,7 +18,7 @@ _MAY_CHANGE = ("experts", "ignore", "compare", "dayfirst")  # remembered until t
 
 
 def describe(setup: Setup) -> Settings:
-    """By the names of the options. A user's own rule or loss is code, so only its name and numbers are kept."""
+    """The setup as JSON, by option name. Of a user's own rule or loss, only the name and the numbers are kept."""
     prior = getattr(setup.rule, "prior", None)
     return {
         "loss": _own(setup.loss) or setup.loss_name,
@@ -77,4 +77,6 @@ def _own(part: Any) -> dict[str, Any] | None:
 
 
 def _shown(value: Any) -> str:
-    return ",".join(map(str, value)) or "none" if isinstance(value, list) else "none" if value is None else str(value)
+    if isinstance(value, list):
+        return ",".join(map(str, value)) or "none"
+    return "none" if value is None else str(value)

@@ -23,18 +23,33 @@ def solve(
     welfare: bool = False,
     progress: Progress | None = None,
 ) -> Equilibrium:
-    """Find an equilibrium of a game, to within `gap` of the payoff range.
+    """Find an equilibrium of a game.
 
-    `payoffs` is one of:
+    Parameters
+    ----------
+    payoffs
+        One of:
 
-    - a matrix, dense or SciPy sparse, that the row player maximises and the column player minimises;
-    - an array for each of n players, each with n axes, or a `hannan.games.Game`, which adds labels;
-    - a labelled data frame, or the path of a table or of a .npy, .npz or .nfg file;
-    - `hannan.games.BestResponses`, for a zero-sum game too large to write down.
+        - a matrix, dense or SciPy sparse, that the row player maximises and the column player minimises;
+        - an array for each of n players, each with n axes, or a `hannan.games.Game`, which adds labels;
+        - a labelled data frame, or the path of a table or of a .npy, .npz or .nfg file;
+        - `hannan.games.BestResponses`, for a zero-sum game too large to write down.
+    concept
+        "nash" (two players), "ce" (correlated) or "cce" (coarse correlated).
+    gap
+        How close to an equilibrium the answer must be, as a share of the payoff range.
+    max_seconds
+        After this long, or Ctrl-C, the best answer so far is returned with its true gap, and `reached` is false.
+    welfare
+        For "ce" and "cce", find the equilibrium with the largest total payoff.
+    progress
+        Called now and then with the gap so far.
 
-    `concept` is "nash" (two players), "ce" (correlated) or "cce" (coarse correlated); with `welfare`, the last two give
-    the one with the largest total payoff. After `max_seconds`, or Ctrl-C, the best answer so far is returned with its
-    true gap, and `reached` is false. `progress` is called now and then with the gap so far.
+    Examples
+    --------
+    >>> equilibrium = solve([[3, -1], [-1, 1]])
+    >>> round(equilibrium.value, 3), equilibrium.strategies[0].round(3).tolist()
+    (0.333, [0.333, 0.667])
     """
     _check_options(concept, gap, max_seconds, welfare)
     seconds = math.inf if max_seconds is None else max_seconds

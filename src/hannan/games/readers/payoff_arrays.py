@@ -44,10 +44,10 @@ def _bytes_in_memory(file: IO[bytes]) -> int:
     npy: Any = np.lib.format
     with file:
         is_first_version = npy.read_magic(file) == (1, 0)
-        shape, _, kind = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(file)
-    if kind.hasobject:
+        shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
         raise ValueError("it holds Python objects, as a ragged array does")
-    return int(math.prod(shape) * max(kind.itemsize, 8))
+    return int(math.prod(shape) * max(dtype.itemsize, 8))
 
 
 def _load(path: Path) -> tuple[Any, list[str] | None]:

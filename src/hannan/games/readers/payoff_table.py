@@ -90,7 +90,9 @@ def _game(table: Table, corner: str | None, rows: list[str]) -> Game:
     payoffs = np.stack([_payoffs(table, name) for name in columns], 1)
     if (empty := np.isnan(payoffs)).any():
         row, column = np.argwhere(empty)[0]
-        mirror = ": for an action against itself, an even match such as 0, 0.5 or 50" * (rows[row] == columns[column])
+        mirror = ""
+        if rows[row] == columns[column]:
+            mirror = ": for an action against itself, an even match such as 0, 0.5 or 50"
         raise InputError(f"{table.where(row, columns[column])}: the payoff is missing. Put a number there{mirror}.")
     _refuse_means(table, "column", columns, rows, payoffs)
     _refuse_means(table, "row", rows, columns, payoffs.T)
@@ -105,20 +107,20 @@ def _payoffs(table: Table, name: str) -> Floats:
 
 
 def _refuse_named_summaries(table: Table, rows: list[str], columns: list[str]) -> None:
-    for kind, own, other in (("row", rows, columns), ("column", columns, rows)):
+    for axis, own, other in (("row", rows, columns), ("column", columns, rows)):
         for label in (own[0], own[-1]):
             # Equal labels on both sides name one action, unless they close a table that has totals both ways.
             if fold(label) in _SUMMARIES and (label not in other or label == own[-1]):
-                _refuse_summary(table, kind, label)
+                _refuse_summary(table, axis, label)
         ours, theirs = set(map(fold, own)), set(map(fold, other))
         if ours & theirs and all(map(_STATISTIC.search, theirs - ours)):
             for label in own:
                 if fold(label) not in theirs and _STATISTIC.search(fold(label)):
-                    _refuse_summary(table, kind, label)
+                    _refuse_summary(table, axis, label)
 
 
-def _refuse_means(table: Table, kind: str, own: list[str], other: list[str], payoffs: Floats) -> None:
-    """Whatever it is called, one extra column of a square table is no action if it averages each row."""
+def _refuse_means(table: Table, axis: str, own: list[str], other: list[str], payoffs: Floats) -> None:
+    """Refuse one extra column of a square table if it holds each row's mean, whatever its name."""
     places = {fold(label): place for place, label in enumerate(own)}
     extra = places.keys() - map(fold, other)
     if len(other) < 3 or len(extra) != 1 or not len(own) == len(places) == len(other) + 1:
@@ -129,12 +131,12 @@ def _refuse_means(table: Table, kind: str, own: list[str], other: list[str], pay
     for means in (sums / len(other), (sums - square.diagonal()) / (len(other) - 1)):  # with mirror matches, or without
         # Equal means prove nothing: an action that always draws would match them.
         if np.ptp(means) > 2 * rounding and np.abs(payoffs[:, place] - means).max() <= rounding:
-            _refuse_summary(table, kind, own[place])
+            _refuse_summary(table, axis, own[place])
 
 
-def _refuse_summary(table: Table, kind: str, label: str) -> NoReturn:
+def _refuse_summary(table: Table, axis: str, label: str) -> NoReturn:
     raise InputError(
-        f"{table.source}, {kind} {label!r} looks like a summary of the others. "
+        f"{table.source}, {axis} {label!r} looks like a summary of the others. "
         "Remove it. If it is an action, rename it, or give the payoffs as an array."
     )
 
@@ -147,8 +149,8 @@ def _refuse_pairs(table: Table, names: list[str]) -> None:
         return
     could_be_decimals = not any(" " in cell or "(" in cell for cell in cells)
     if not (could_be_decimals and (table.decimal == "," or all(cell.startswith("0,") for cell in cells))):
-        mend = " If they are decimals, write them with points." * could_be_decimals
+        remedy = " If they are decimals, write them with points." if could_be_decimals else ""
         raise InputError(
             f"{table.source} has cells such as {cells[0]!r}, but a table holds only the row player's payoffs. "
-            f"Give a payoff for each player in a .nfg or .npz file.{mend}"
+            f"Give a payoff for each player in a .nfg or .npz file.{remedy}"
         )

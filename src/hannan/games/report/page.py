@@ -88,13 +88,14 @@ def _convergence(solution: Solution) -> Section:
     if len(gaps) > 1:
         data = {"x": np.arange(1.0, len(gaps) + 1), "gap": np.clip(gaps, ROUNDING, None)}
         data["target"] = np.full(len(gaps), max(solution.target, ROUNDING))
-        marks = [Line("gap", "Gap", width=2, dots=6 * (len(gaps) < 60)), Line("target", "Asked for", GREY, dashed=True)]
+        dots = 6 if len(gaps) < 60 else 0
+        marks = [Line("gap", "Gap", width=2, dots=dots), Line("target", "Asked for", GREY, dashed=True)]
         blocks.append(Chart("Gap, as a share of the payoff range", marks, data, "Answer", log_y=True, height=240))
     return Section("Convergence", [*blocks, Facts(words.certificate(solution))])
 
 
 def _gap_of_uniform_play(solution: Solution) -> float:
-    """Against independent play, a player gains the same by every kind of deviation."""
+    """Against independent play every kind of deviation gains the same, so the Nash check serves all concepts."""
     check = nash_gap(solution.game, [np.full(n, 1 / n) for n in solution.game.shape])
     return check.gap if solution.concept == "nash" else float(max(check.gains / solution.game.ranges))
 
@@ -104,4 +105,4 @@ def _probability(probability: float, likeliest: float) -> TableCell:
 
 
 def _cut_short(count: int) -> str:
-    return f" The first {_MOST_ROWS} of {count:,} are listed." * (count > _MOST_ROWS)
+    return f" The first {_MOST_ROWS} of {count:,} are listed." if count > _MOST_ROWS else ""

@@ -43,14 +43,16 @@ def _actions(solution: Solution, player: int) -> list[str]:
 
 def description(solution: Solution) -> str:
     game, total = solution.game, solution.game.constant_sum
-    kind = "general-sum" if total is None else f"constant-sum ({number(total)})" if total else "zero-sum"
+    kind = "general-sum"
+    if total is not None:
+        kind = f"constant-sum ({number(total)})" if total else "zero-sum"
     if solution.supports:
         return f"{kind}, given by best responses"
     return f"{len(game.shape)} players, {' × '.join(f'{n:,}' for n in game.shape)} actions, {kind}"
 
 
 def heading(solution: Solution) -> str:
-    name = CONCEPT_NAMES[solution.concept] + " of best welfare" * solution.welfare
+    name = CONCEPT_NAMES[solution.concept] + (" of best welfare" if solution.welfare else "")
     return name[0].upper() + name[1:] if solution.reached else f"{_STOPS[solution.stopped]}: no {name} yet"
 
 
@@ -120,7 +122,9 @@ def amounts(solution: Solution, player: int, payoffs: list[float]) -> list[str]:
 
 
 def share(probability: float) -> str:
-    return "-" if not probability else "<0.01%" if probability < 5e-5 else f"{probability:.2%}"
+    if not probability:
+        return "-"
+    return "<0.01%" if probability < 5e-5 else f"{probability:.2%}"
 
 
 def played(solution: Solution, player: int) -> int:

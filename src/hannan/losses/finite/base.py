@@ -20,7 +20,7 @@ class FiniteLoss(ABC):
 
     @abstractmethod
     def profiles(self, forecasts: Floats) -> Floats:
-        """With a last axis of outcomes."""
+        """The cost of each forecast under each outcome, with the outcomes along a new last axis."""
 
     @abstractmethod
     def substitute(self, allowances: Floats) -> NDArray[Any]:
@@ -28,7 +28,7 @@ class FiniteLoss(ABC):
 
     @abstractmethod
     def mu(self, eta: float) -> float:
-        """Vovk's curve."""
+        """Vovk's curve μ(η): the least c such that some forecast always costs at most c times the mix loss."""
 
     @abstractmethod
     def mixable_rate(self) -> float:
@@ -44,7 +44,7 @@ class FiniteLoss(ABC):
         """The size of a typical cost."""
 
     def _check_continuous(self, forecasts: Floats, profiles: Floats) -> None:
-        """Narrow down the steepest steps between successive `forecasts`. A jump keeps its height."""
+        """Bisect the steepest steps between successive `forecasts`. A step that does not shrink is a jump."""
         heights = np.abs(np.diff(profiles, axis=0)).max(1)
         widths = np.abs(np.diff(forecasts, axis=0)).reshape(heights.size, -1).sum(1)
         for step in np.argsort(-heights / widths)[:_STEPS_NARROWED]:
@@ -69,5 +69,6 @@ class FiniteLoss(ABC):
 
 
 def typical(profiles: Floats) -> float:
+    """The size of a typical cost: the 90% quantile of those that are finite and positive."""
     costs = profiles[np.isfinite(profiles) & (profiles > 0)]
     return float(np.quantile(costs, 0.9)) if costs.size else 1.0

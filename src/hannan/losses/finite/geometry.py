@@ -12,13 +12,13 @@ _INSIDE = 1 - 1e-9  # clear of the joggle that Qhull adds
 _PRECISION = 1e-7
 _LEAST_RATE, _MOST_RATE = 1e-5, 1e9  # for costs of size one
 _MOST_MU = 1e15
-_CELLS_A_BLOCK = 1 << 16
+_VALUES_PER_BLOCK = 1 << 16
 
 
 def least_factor(profiles: Floats, corners: Floats, eta: float) -> float:
     """Vovk's μ(η): the least c for which no mix of `profiles` has a mix loss below any of `corners` divided by c.
 
-    A corner is a list of allowed costs, one for each outcome, that no forecast can beat in every place.
+    A corner is a list of allowed costs, one for each outcome, that no forecast can beat under all of them.
     """
     eta = max(eta, 10 * _LEAST_RATE / typical(profiles))  # below this the curve is flat, and rounding would show
     least = profiles.min(0)
@@ -39,7 +39,7 @@ def least_factor(profiles: Floats, corners: Floats, eta: float) -> float:
 
 
 def largest_rate(holds: Callable[[float], bool], scale: float) -> float:
-    """The largest η of a property that holds at all smaller ones."""
+    """The largest η at which `holds` is true, given that it is then true at all smaller ones."""
     if not holds(_LEAST_RATE / scale):
         return 0.0
     return np.inf if holds(_MOST_RATE / scale) else _boundary(holds, _LEAST_RATE / scale, _MOST_RATE / scale)
@@ -61,15 +61,15 @@ def is_exp_concave(positions: Floats, profiles: Floats, eta: float) -> bool:
     return not bulging.any()
 
 
-def crowded_at_the_ends(points: int) -> Floats:
-    """From 0 to 1, where losses bend most. The ends are nudged inwards, as many a formula fails there."""
+def chebyshev_points(points: int) -> Floats:
+    """Points from 0 to 1, densest at the ends, where losses bend most. 0 and 1 are avoided: formulas fail there."""
     places: Floats = (1 - np.cos(np.linspace(0, np.pi, points))) / 2
     return places.clip(2.0**-50, 1 - 2.0**-50)
 
 
 def largest_products(rows: Floats, others: Floats) -> Floats:
     """Each row's largest inner product with any of `others`, without holding them all."""
-    blocks = np.array_split(rows, 1 + len(rows) * len(others) // _CELLS_A_BLOCK)
+    blocks = np.array_split(rows, 1 + len(rows) * len(others) // _VALUES_PER_BLOCK)
     return np.concatenate([(block @ others.T).max(1) for block in blocks])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.losses.finite.base import FiniteLoss, typical
 from hannan.losses.finite.geometry import (
-    crowded_at_the_ends,
+    chebyshev_points,
     is_exp_concave,
     largest_products,
     largest_rate,
@@ -19,7 +19,7 @@ from hannan.numerics.arrays import Floats
 
 _DIVISIONS = {2: 1000, 3: 60, 4: 36}  # of each edge of the simplex, by the number of classes
 _LEAST_PROBABILITY = 2.0**-50
-_POINTS_A_PATH = 301
+_POINTS_PER_PATH = 301
 _ZOOM = 6
 
 
@@ -47,11 +47,11 @@ class ProperLoss(FiniteLoss):
 
     def mu(self, eta: float) -> float:
         grid, profiles = self._sampled
-        # Being proper, a forecast cannot be beaten on all the classes that it thinks possible.
+        # Under a proper loss, no forecast beats another on every class to which that one gives some probability.
         return least_factor(profiles, np.where(grid > 2 * _LEAST_PROBABILITY, profiles, np.inf), eta)
 
     def mixable_rate(self) -> float:
-        """On the whole grid, and then on a finer one round the distribution that was worst."""
+        """On the whole grid, and then on a finer one around the distribution that was worst."""
         grid, profiles = self._sampled
         coarse, worst = _rate_on_grid(grid, profiles, self.scale)
         finer = worst + (grid - worst) / _ZOOM
@@ -59,7 +59,7 @@ class ProperLoss(FiniteLoss):
 
     def exp_concave_rate(self) -> float:
         """Along the straight paths between the points of a coarse grid."""
-        positions = crowded_at_the_ends(_POINTS_A_PATH)
+        positions = chebyshev_points(_POINTS_PER_PATH)
         ends = np.array(list(combinations(_simplex_grid(self._classes, 6 - self._classes), 2)))
         paths = ends[:, 0] + positions[:, None, None] * (ends[:, 1] - ends[:, 0])
         return largest_rate(partial(is_exp_concave, positions, self.profiles(paths)), self.scale)
@@ -83,7 +83,10 @@ class ProperLoss(FiniteLoss):
         return grid, profiles
 
     def _match(self, allowed: Floats) -> Floats:
-        """The least excess is the largest expected excess, which is concave, with the excess itself as gradient."""
+        """The forecast whose largest excess over `allowed` is least.
+
+        By duality it maximises the expected excess, which is concave and has the excess itself as its gradient.
+        """
         from scipy.optimize import LinearConstraint, minimize
 
         grid, profiles = self._sampled
@@ -118,7 +121,7 @@ def _rate_on_grid(grid: Floats, profiles: Floats, scale: float) -> tuple[float, 
 
 
 def _inside(points: Floats) -> Floats:
-    """Nudged off the faces of the simplex, where many a formula fails."""
+    """Move points just off the faces of the simplex, where formulas such as the logarithm fail."""
     positive = np.maximum(points, _LEAST_PROBABILITY)
     return positive / positive.sum(-1, keepdims=True)  # type: ignore[no-any-return]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hannan.errors import InputError
 from hannan.losses.base import Loss, costs
 from hannan.losses.finite.base import FiniteLoss, typical
-from hannan.losses.finite.geometry import crowded_at_the_ends, is_exp_concave, largest_rate, least_factor, steps
+from hannan.losses.finite.geometry import chebyshev_points, is_exp_concave, largest_rate, least_factor, steps
 from hannan.losses.names import parse_loss
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import checked_floats
@@ -80,7 +80,7 @@ class ScalarLoss(FiniteLoss):
     def _sampled(self) -> tuple[Floats, Floats]:
         """A grid of forecasts, and their profiles. It holds the outcomes themselves, where losses have their kinks."""
         span = self.high - self.low
-        grid = np.clip(self.low + span * crowded_at_the_ends(_GRID), self.low, self.high)
+        grid = np.clip(self.low + span * chebyshev_points(_GRID), self.low, self.high)
         inner = self.outcomes[(self.outcomes > grid[1]) & (self.outcomes < grid[-2])]
         grid = np.union1d(grid[np.abs(grid[:, None] - inner).min(1, initial=span) > 1e-6 * span], inner)
         profiles = self.profiles(grid)

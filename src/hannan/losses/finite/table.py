@@ -55,7 +55,7 @@ class TableLoss(FiniteLoss):
 
     @cached_property
     def _corners(self) -> Floats:
-        """The largest allowances that no decision beats in every place. Each decision cuts back those that it beats."""
+        """The maximal vectors of costs that no decision beats under every outcome, built up a decision at a time."""
         size = self.outcomes.size
         corners = np.full((1, size), np.inf)
         for profile in self.costs:

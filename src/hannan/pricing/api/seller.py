@@ -30,11 +30,31 @@ class Offer(NamedTuple):
 
 
 class Seller(ScalarLive[SellerModel]):
-    """Posts prices, and learns which earns most over the `cost` of a unit.
+    """Posts a price to each buyer, and learns which earns most.
 
-    `prices` are those allowed: a list, "LOW:HIGH:STEP", or "LOW:HIGH" for any price between. With `feedback="sales"`
-    only yes or no is seen, and `rule` is imed (the default), med or tsallis. With "bids" each buyer's value is seen
-    after the offer, and `rule` is any of `hannan.rules`. Beyond `max_open` open offers, the oldest is abandoned.
+    Parameters
+    ----------
+    prices
+        Those allowed: a list, "LOW:HIGH:STEP", or "LOW:HIGH" for any price between.
+    cost
+        What a unit costs the seller. Revenue is net of it.
+    feedback
+        "sales" if only yes or no is seen, or "bids" if each buyer's value is seen after the offer.
+    rule
+        For sales: "imed" (the default), "med" or "tsallis". For bids: any of `hannan.rules`, by default AdaHedge.
+    seed
+        For the draws. By default, a new one.
+    max_open
+        Beyond this many offers that wait for their outcomes, the oldest is abandoned.
+
+    Examples
+    --------
+    >>> seller = Seller([5, 10, 15], seed=0)
+    >>> for _ in range(500):
+    ...     offer = seller.offer()
+    ...     seller.update(offer, sold=offer.price <= 12)
+    >>> seller.account.best_price
+    10.0
     """
 
     _KIND, _SETTINGS = "seller", SavedTerms
@@ -58,7 +78,7 @@ class Seller(ScalarLive[SellerModel]):
     def offer(self, key: Hashable = None) -> Offer:
         """A price for the next buyer. It waits for its outcome under `key`, or under a new key of its own.
 
-        While an offer waits, its key gets that same offer again, so a buyer cannot model for a lower price.
+        While an offer waits, its key gets that same offer again, so asking twice cannot get a lower price.
         """
         with self._lock:
             driver, waiting = self._driver, self._waiting
@@ -102,7 +122,7 @@ class Seller(ScalarLive[SellerModel]):
     @property
     @locked
     def account(self) -> Account:
-        """Revenue so far, beside the best fixed price. It does not change as more buyers come."""
+        """A snapshot of the revenue so far, beside the best fixed price."""
         return Account(self._driver.copy(), self.terms)
 
     def __repr__(self) -> str:

@@ -36,7 +36,7 @@ def pricing_page(
             Tile("Best fixed price", price_text(best.price), f"earns {money(account.best_revenue)}, {hindsight}"),
             Tile("Regret", money(account.regret), f"{money(account.regret / account.buyers)} a buyer"),
         ]
-        sections = [_curves(account, best), _course(account, best), *_tried(account)]
+        sections = [_curves(account, best), _over_time(account, best), *_tried(account)]
     entries = {**(facts or {}), **setting(account), "Regret": regret_in_words(account)}
     sections.append(Section("What was learned from", [Facts(entries)]))
     subtitle = f"{counted(account.buyers, 'buyer')} · {account.terms.feedback} seen"
@@ -50,7 +50,7 @@ def _curves(account: Account, best: Optimum) -> Section:
     data |= {"earned": demand.revenue, "least": least, "most": most}
     data |= {"best_share": at_best * best.share, "best_earned": at_best * best.revenue}
     data = dict(keep_spikes(data, ["best_earned", "earned"], _MOST_POINTS))
-    band, dots, name = f"{CONFIDENCE:.0%} band", 6 * (demand.prices.size <= 60), earnings(account)
+    band, dots, name = f"{CONFIDENCE:.0%} band", 6 if demand.prices.size <= 60 else 0, earnings(account)
 
     def chart(title: str, line: Line, low: str, high: str, top: float) -> Chart:
         marks: list[Line | Band] = [
@@ -67,7 +67,8 @@ def _curves(account: Account, best: Optimum) -> Section:
         f"({money(best.revenue_band[0])} to {money(best.revenue_band[1])}). If buyers are independent and demand "
         f"holds steady, the true curves lie within the bands everywhere, with {CONFIDENCE:.0%} confidence."
     )
-    note += " A band is wide where a price was seldom tried." * account.is_estimate
+    if account.is_estimate:
+        note += " A band is wide where a price was seldom tried."
     ceiling = min(1.05 * float(most.max()), 2 * best.revenue) if best.revenue > 0 else float(most.max())
     blocks: list[Block] = [
         note,
@@ -89,7 +90,7 @@ def _curves(account: Account, best: Optimum) -> Section:
     return Section("What each price earns", blocks)
 
 
-def _course(account: Account, best: Optimum) -> Section:
+def _over_time(account: Account, best: Optimum) -> Section:
     counts, prices, earned, _ = account.model.trace.columns()
     x, level = counts.cumsum(), np.ones(counts.size)
     fixed = Line("fixed", "Best fixed price", _BEST, dashed=True)
@@ -106,15 +107,14 @@ def _course(account: Account, best: Optimum) -> Section:
             height=220,
         ),
     ]
-    note = [f"Each point is the mean over {counts[0]:,.0f} buyers, in the order of their answers."] * bool(
-        counts[0] > 1
-    )
-    return Section("Over time", [*note, *blocks])
+    if counts[0] > 1:
+        blocks.insert(0, f"Each point is the mean over {counts[0]:,.0f} buyers, in the order of their answers.")
+    return Section("Over time", blocks)
 
 
 def _tried(account: Account) -> list[Section]:
     prices, offers, sales = account.model.prices, account.model.counts[OFFERED], account.model.counts[BOUGHT]
-    if account.terms.ranged and account.terms.feedback == "bids":  # the books then hold stretches of prices
+    if account.terms.ranged and account.terms.feedback == "bids":  # the counts are then by interval, and not by price
         return []
     earned = (prices - account.terms.cost) * sales / np.maximum(offers, 1)
     shown = np.sort(np.argsort(-offers, kind="stable")[: min(_MOST_ROWS, np.count_nonzero(offers))]).tolist()

@@ -11,13 +11,15 @@ _NOTABLE = 1.25  # times the revenue of the best price
 
 
 def price_text(price: float) -> str:
-    """Every digit, since it is to be posted; and both digits of the cents."""
+    """A price with all its digits, since it is to be posted, and 9.5 as 9.50."""
     text = f"{price:,.12g}"
-    return text + "0" * (text[-2:-1] == ".")
+    return f"{text}0" if text[-2:-1] == "." else text
 
 
 def money(amount: float) -> str:
-    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:.2f}" if abs(amount) >= 1 else f"{amount:.3g}"
+    if abs(amount) >= 1000:
+        return f"{amount:,.0f}"
+    return f"{amount:.2f}" if abs(amount) >= 1 else f"{amount:.3g}"
 
 
 def earnings(account: Account) -> str:
@@ -37,9 +39,11 @@ def verdict(account: Account) -> str:
 
 
 def regret_in_words(account: Account) -> str:
-    regret = f"{'about ' * account.is_estimate}{money(account.regret)}"
-    if account.regret < 0:
-        regret += ", so it beat every fixed price" * (not account.is_estimate)
+    regret = money(account.regret)
+    if account.is_estimate:
+        regret = f"about {regret}"
+    elif account.regret < 0:
+        regret += ", so it beat every fixed price"
     if (bound := account.bound.value) is None:
         return f"{regret}. No bound applies: {account.bound.reason}."
     return f"{regret}. Averaged over the random draws, it is at most {money(bound)}."
@@ -95,7 +99,7 @@ def summarise(account: Account, facts: Mapping[str, str], notes: Sequence[str]) 
     ]
     if best := account.best:
         sales = f"{best.share * account.buyers:,.0f}"
-        name = "best fixed price" + ", estimated" * account.is_estimate
+        name = "best fixed price, estimated" if account.is_estimate else "best fixed price"
         rows.append([name, price_text(best.price), sales, money(account.best_revenue)])
     entries = {**facts, **setting(account), "Regret": regret_in_words(account)}
     last = f"Next price: {price_text(account.next_price)} ({next_in_words(account)})"
