@@ -2,6 +2,7 @@ import gzip
 import io
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -115,11 +116,21 @@ def test_variants_give_the_clean_table(load, variant, monkeypatch):
         (CLEAN + ",Average,603.75,-0.375\n", "row 5, column 'series': 'Average' marks a row of totals"),
         ("step,y,a\n1,2,3\n2,4,5\n3,6,8\n,12,16\n", "row 5 holds the sums"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x81", "is not text"),
+        (CLEAN.encode("utf-16-le"), "is not text"),
+        (CLEAN.encode("utf-16")[:-1], "is not text"),
+        ("y,東京、大阪\n1,2\n".encode("cp932"), "is not text"),
     ],
 )
 def test_broken_layouts_are_refused(load, content, message):
     with pytest.raises(InputError, match=rf"load\.csv.*{message}"):
         load(content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["é", "€", "µ", "Š", "Málaga", "“ÉTÉ”", "\x1b[32mm²"])
+def test_one_name_is_enough_to_show_the_encoding(load, monkeypatch, name, encoding):
+    monkeypatch.setattr(read, "read_clean", lambda *_: None)
+    assert list(load(f"y,{name}\r1,2\r".encode(encoding)).columns) == ["y", name]
 
 
 def test_a_series_may_be_called_total(load):
@@ -229,6 +240,47 @@ def test_standard_input(monkeypatch):
     assert table.where(2) == "standard input, row 7"
 
 
+@pytest.fixture
+def temporary_folder(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("temporary")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+@pytest.mark.usefixtures("one_pass")
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_row_numbers_outlast_the_unpacked_copy(load, monkeypatch, temporary_folder, newline, ending, piped):
+    monkeypatch.setattr(delimited_clean, "_BLOCK_BYTES", 5)
+    content = 'Title\n\nid,y\na,1\n\n\n"b\n\nc\nd",2\n5" pipe,3\n\ne,4' + ending
+    packed = gzip.compress(content.replace("\n", newline).encode())
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed)))
+    table = read_table("-") if piped else load(packed)
+    assert not list(temporary_folder.iterdir())
+    assert list(map(table.row_number, range(len(table)))) == [4, 7, 11, 13]
+
+
+def test_a_line_break_within_a_number_shifts_no_row(load):
+    assert load('id,y\na,"1\n"\nb,2\n').row_number(1) == 4
+
+
+@pytest.mark.parametrize(
+    ("packed", "message"),
+    [
+        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+        (gzip.compress(b"time,y\n"), "no rows"),
+        (gzip.compress(CLEAN.encode() * 100), "more than 1,000 bytes"),
+    ],
+    ids=["cut short", "no rows", "too large"],
+)
+def test_a_refused_file_leaves_no_copy(load, monkeypatch, temporary_folder, packed, message):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    with pytest.raises(InputError, match=message):
+        load(packed)
+    assert not list(temporary_folder.iterdir())
+
+
 def test_missing_files_and_folders(tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         read_table(tmp_path / "none.csv")
@@ -252,6 +304,6 @@ for duck._FEW_ROWS in (100, 0):
     for name in ("b.csv", "b.parquet"):
         write_table(pathlib.Path(name), read_table("a.csv").columns)
         read_table(name)
-assert not {"pandas", "polars", "pyarrow", "numba", "narwhals", "charset_normalizer"} & set(sys.modules)
+assert not {"pandas", "polars", "pyarrow", "numba", "narwhals", "bs4"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,8 +16,9 @@ from hannan.files.formulas import unescape
 from hannan.files.layout import Row, find_table, is_filled
 from hannan.tables import Column, Table, Text
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or an empty file would print a false warning
 
 
 def read_delimited(path: Path, source: str, labelled: bool = False) -> Table:
@@ -77,11 +79,11 @@ def split_rows(lines: Iterator[str], separator: str, source: str) -> Iterator[Ro
 
 
 def decode(data: bytes, source: str, mend: str) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    # Take the strictest encoding that fits: the library's own ranking, made for prose, garbles short UTF-8 tables.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if best is None or "\0" in (text := str(best)):
+    # Any bytes are Latin-1, so listing it keeps the library from guessing: what gets that far is refused.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding == "latin-1" or "\0" in text:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. {mend}")
-    return text.removeprefix("\ufeff")
+    return text

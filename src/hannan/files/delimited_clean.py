@@ -8,11 +8,10 @@ import io
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hannan.errors import InputError
 from hannan.files import duck
@@ -26,9 +25,11 @@ from hannan.tables.numbers import PLAIN, decimal_mark, is_empty, mostly_numbers
 from hannan.tables.table import fold
 
 _HEAD_BYTES = 1 << 17
+_BLOCK_BYTES = 1 << 18
 _OFFSET = re.compile(r"Z|[-+][01]\d(?::?[0-5]\d)?")
 _ISO = re.compile(rf"(\d{{4}}-\d\d-\d\d(?:([T ])\d\d:\d\d(?::\d\d(?:\.\d{{3}}|\.\d{{6}})?)?)?)({_OFFSET.pattern})?")
 _CULPRIT = re.compile(r'converting column "c(?P<column>\d+)"(?:. Could not convert string "(?P<cell>.*)")?')
+_LINE_BREAKS = re.compile(r"\n[\r\n]*")
 _UNITS: dict[int, Unit] = {10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
 _NOT_A_QUANTITY = re.compile(r"0\d+(?:\.\d{4})?|\d{16,}")  # a code, a month as 01.2024, or too long for a float
 
@@ -70,12 +71,13 @@ def read_clean(path: Path, source: str, text: Collection[str], labelled: bool = 
                 plan.numbers.discard(int(culprit["column"]))
                 plan.times.pop(int(culprit["column"]), None)
             continue
-        if not _is_faithful(path, plan, columns):
+        row_numbers = _row_numbers(path, len(plan.preamble), columns)
+        if row_numbers is None or not _is_faithful(path, plan, columns):
             return None
         table = Table(
             {name: tidy(c) if isinstance(c, Text) else c for name, c in zip(plan.names, columns, strict=True)},
             source,
-            partial(_row_number, path.absolute(), plan.separator, len(plan.preamble), source),
+            row_numbers.item,
             plan.decimal or usual_decimal(plan.separator),
             decimal_settled=plan.decimal is not None,
         )
@@ -182,7 +184,7 @@ def _is_faithful(path: Path, plan: _Plan, columns: list[Column]) -> bool:
             if isinstance(column, Text) and mark in "".join(column.labels):
                 expected[mark] += int(column.spread(np.array([label.count(mark) for label in column.labels]), 0).sum())
     with path.open("rb") as file:
-        while block := file.read(1 << 18):
+        while block := file.read(_BLOCK_BYTES):
             for mark in expected:
                 if mark.encode() in block:
                     expected[mark] -= int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
@@ -201,8 +203,30 @@ def _has_blank_row(table: Table) -> bool:
     return True
 
 
-def _row_number(path: Path, separator: str, header: int, source: str, row: int) -> int:
-    """Count again, since DuckDB skips blank lines without a word. Only a message ever needs this."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        numbers = (number for number, _ in split_rows(file, separator, source) if number > header)
-        return next(islice(numbers, row, None), header + 1 + row)
+def _row_numbers(path: Path, header: int, columns: list[Column]) -> NDArray[np.int32] | None:
+    """The line that each row starts on, since DuckDB skips empty lines without a word.
+
+    ``None`` if the rows do not account for all the other lines.
+    """
+    lines = np.flatnonzero(_filled_lines(path)[header:]).astype(np.int32) + (header + 1)
+    spans = np.ones(len(columns[0]), np.int32)
+    for column in columns:
+        if isinstance(column, Text) and _LINE_BREAKS.search("".join(column.labels)):
+            spans += column.spread(np.array([len(_LINE_BREAKS.findall(label)) for label in column.labels]), 0)
+    if spans.sum() != lines.size:
+        return None
+    return lines if lines.size == spans.size else lines[spans.cumsum() - spans]
+
+
+def _filled_lines(path: Path) -> NDArray[np.bool_]:
+    """For each line, whether it holds anything."""
+    filled = []
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            codes = np.frombuffer(block, np.uint8)
+            ends = np.flatnonzero(codes == ord("\n"))
+            lengths = np.diff(ends, prepend=-1) - 1
+            filled.append(lengths > (codes[ends - 1] == ord("\r")))
+            if not block.endswith(b"\n"):
+                filled.append(np.array([True]))
+    return np.concatenate(filled)

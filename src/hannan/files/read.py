@@ -1,14 +1,14 @@
 """Read a table from a file of any supported kind."""
 
-import atexit
 import gzip
 import os
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from io import BufferedIOBase
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from hannan.errors import InputError
@@ -32,19 +32,16 @@ def read_table(source: str | Path, text: Sequence[str] = (), labelled: bool = Fa
     """
     name = "standard input" if source == "-" else str(source)
     try:
-        path = _spool(sys.stdin.buffer, name) if source == "-" else _regular_file(Path(source), name)
-        if _signature(path).startswith(b"\x1f\x8b"):
-            with gzip.open(path) as unpacked:
-                path = _spool(unpacked, name)
-        limits.check_limit(name, path.stat().st_size, limits.FILE_BYTES, "bytes")
-        signature = _signature(path)
-        if signature == b"PAR1":
-            return read_parquet(path, name)
-        if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            table = read_workbook(path, name, labelled)
-        else:
-            keys = {*map(fold, text), *_USUAL_KEYS}
-            table = read_clean(path, name, keys, labelled) or read_delimited(path, name, labelled)
+        with _unpacked(source, name) as path:
+            limits.check_limit(name, path.stat().st_size, limits.FILE_BYTES, "bytes")
+            signature = _signature(path)
+            if signature == b"PAR1":
+                return read_parquet(path, name)
+            if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+                table = read_workbook(path, name, labelled)
+            else:
+                keys = {*map(fold, text), *_USUAL_KEYS}
+                table = read_clean(path, name, keys, labelled) or read_delimited(path, name, labelled)
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the name and the folder.") from None
     except (OSError, EOFError, zlib.error) as error:
@@ -53,13 +50,22 @@ def read_table(source: str | Path, text: Sequence[str] = (), labelled: bool = Fa
     return table
 
 
-def _regular_file(path: Path, name: str) -> Path:
-    if path.is_dir():
-        raise InputError(f"{name} is a folder. Name a file in it.")
-    if path.is_file():
-        return path
-    with path.open("rb") as pipe:
-        return _spool(pipe, name)
+@contextmanager
+def _unpacked(source: str | Path, name: str) -> Iterator[Path]:
+    """A regular file with the source's content: the source itself, or a temporary copy if it is piped or gzipped."""
+    path = Path(source)
+    with ExitStack() as stack:
+        if source == "-":
+            path = stack.enter_context(_spool(sys.stdin.buffer, name))
+        elif path.is_dir():
+            raise InputError(f"{name} is a folder. Name a file in it.")
+        elif not path.is_file():
+            with path.open("rb") as pipe:
+                path = stack.enter_context(_spool(pipe, name))
+        if _signature(path).startswith(b"\x1f\x8b"):
+            with gzip.open(path) as content:
+                path = stack.enter_context(_spool(content, name))
+        yield path
 
 
 def _signature(path: Path) -> bytes:
@@ -67,15 +73,15 @@ def _signature(path: Path) -> bytes:
         return file.read(4)
 
 
-def _spool(stream: IO[bytes] | BufferedIOBase, name: str) -> Path:
-    """Copy a stream to a file that lasts until exit, since a later message may count its rows."""
-    with NamedTemporaryFile(prefix="hannan-", delete=False) as file:
-        path = Path(file.name)
-        atexit.register(path.unlink, missing_ok=True)
-        while block := stream.read(1 << 20):
-            file.write(block)
-            limits.check_limit(name, file.tell(), limits.FILE_BYTES, "bytes")
-    return path
+@contextmanager
+def _spool(stream: IO[bytes] | BufferedIOBase, name: str) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="hannan-") as folder:
+        path = Path(folder, "copy")
+        with path.open("wb") as file:
+            while block := stream.read(1 << 20):
+                file.write(block)
+                limits.check_limit(name, file.tell(), limits.FILE_BYTES, "bytes")
+        yield path
 
 
 def is_path(source: Any) -> bool:

@@ -26,7 +26,7 @@ class Table:
 
     columns: dict[str, Column]
     source: str = "the table"
-    row_number: Callable[[int], int] = int  # from a position to the number the user sees; may reread the file
+    row_number: Callable[[int], int] = int  # from a position to the number the user sees
     decimal: str = "."  # the decimal mark that is usual in this kind of file
     decimal_settled: bool = False  # whether columns that are already numbers showed that mark
 
