@@ -37,6 +37,7 @@ def hannan(version: bool = typer.Option(False, "--version", callback=_print_vers
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(500_000)  # imports make many objects and little garbage
     try:
         app(prog_name="hannan")
     except (InputError, MissingExtraError) as error:

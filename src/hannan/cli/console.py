@@ -38,6 +38,8 @@ class ProgressLine:
 def announcing_compilation() -> Iterator[None]:
     from numba.core import event
 
+    from hannan.numerics.startup import start_without_blas
+
     class Announcer(event.Listener):  # type: ignore[misc]
         said = False
 
@@ -49,6 +51,7 @@ def announcing_compilation() -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
+    start_without_blas()
     with event.install_listener("numba:compile", Announcer()):
         yield
 

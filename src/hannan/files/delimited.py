@@ -51,7 +51,7 @@ def find_separator(head: str) -> str:
     lines = [re.sub(r"\d,\d", "0", line) if re.search(r"\d[;\t]-?\d", line) else line for line in lines]  # decimals
     for mark in ";\t|,":
         lines = [mark.join(line.split(mark, 30)[:30])[:10_000] for line in lines]
-    if not lines:
+    if not re.search(r"[;\t|]", "".join(lines)):  # the sniffer has no other choice, and takes 30 ms
         return ","
     with TemporaryDirectory() as folder, duck.connect() as connection:
         corner = Path(folder, "corner.csv")
