@@ -9,7 +9,8 @@ import pytest
 @pytest.fixture(scope="module")  # while it is open, no other event loop can run
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    # Chrome comes first: where Ubuntu has both, it may let only Chrome sandbox itself.
+    chromium = next(filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None)
     if chromium is None:
         pytest.skip("Chromium is not on the PATH")
     flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]

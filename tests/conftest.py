@@ -13,6 +13,17 @@ settings.register_profile("quick", deadline=None, max_examples=20, derandomize=T
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """Mark the first case of every test as quick, unless it is marked slow or needs a browser or the real data."""
+    first_cases = {}
+    for item in items:
+        first_cases.setdefault(item.nodeid.partition("[")[0], item)
+    for item in first_cases.values():
+        if not (item.get_closest_marker("slow") or {"browser", "data"} & set(item.fixturenames)):
+            item.add_marker("quick")
+
+
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():

@@ -92,6 +92,7 @@ def test_its_own_error_is_that_of_its_draws_and_it_pickles_midway():
     np.testing.assert_array_equal([forecast for forecast, _ in play(forecaster, 1100)], forecasts[50:])
 
 
+@pytest.mark.slow
 def test_calibrated_play_nears_the_correlated_equilibria_of_shapleys_game():
     gaps = []
     for rounds in 10, 1000, 10_000:

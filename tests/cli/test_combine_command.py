@@ -81,6 +81,7 @@ def test_bad_input_is_one_line_and_status_two(run, tmp_path, arguments, message)
     assert [path.name for path in tmp_path.iterdir()] == ["sales.csv"]
 
 
+@pytest.mark.slow
 def test_every_rule_is_ranked(run):
     ranking = json.loads(run("combine", "sales.csv", "--rule", "all", "--json"))
     scores = {row["rule"]: row["score"] for row in ranking["ranking"]}
@@ -90,6 +91,7 @@ def test_every_rule_is_ranked(run):
     assert "--min and --max" in run("combine", "sales.csv", "--rule", "all")
 
 
+@pytest.mark.slow
 def test_a_state_and_its_ledger(run, tmp_path):
     assert "120 forecasts issued" in run("combine", "sales.csv", "--state", "s", "--out", "first.csv")
     table = pd.read_csv(tmp_path / "sales.csv", dtype={"series": str})
@@ -114,6 +116,7 @@ def test_names_stay_text(run, tmp_path):
     assert not any(name.startswith("=") for name in pd.read_csv(tmp_path / "weights.csv"))
 
 
+@pytest.mark.slow
 def test_help_loads_no_compiler_and_a_first_compile_says_so(run, tmp_path, monkeypatch):
     imports = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "hannan", "combine", "--help"], capture_output=True, text=True

@@ -107,6 +107,7 @@ def test_sleepers_get_no_weight_and_the_bound_still_holds(rule, n, seed):
     assert run.regret <= run.bound.value
 
 
+@pytest.mark.slow
 def test_the_slots_of_the_reduction_are_independent():
     @Kernel
     def teach_slot_one(rule, losses):

@@ -152,6 +152,7 @@ def solve_each(tableau, matrices, x, y):
 
 
 @pytest.mark.parametrize(("m", "n"), [(10, 10), (1, 3), (7, 2)])
+@pytest.mark.slow
 def test_compiled_code_reuses_one_tableau(m, n):
     matrices = np.array([np.zeros((m, n))] + [awkward(kind, m, n, seed) for kind in KINDS for seed in range(40)])
     xs, ys = np.empty((len(matrices), m)), np.empty((len(matrices), n))

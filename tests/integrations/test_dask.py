@@ -12,6 +12,8 @@ from distributed import Client, LocalCluster
 import hannan
 from tests.tables_of_forecasts import EXPERTS, panel
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client():

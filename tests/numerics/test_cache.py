@@ -10,6 +10,8 @@ import pytest
 import hannan
 from hannan.numerics.sources import source_of
 
+pytestmark = pytest.mark.slow
+
 LOAD = "from hannan import losses"
 PRINT = "print(losses.costs(losses.Absolute(), 1, 4))"
 EDIT = """

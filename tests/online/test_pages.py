@@ -23,6 +23,7 @@ def test_pages_draw_their_charts_and_keep_text_as_text(command, option, charts, 
     assert page.inner_text("tr.ours").startswith(highlighted)
 
 
+@pytest.mark.slow
 def test_live_learners_report_from_their_first_round(visit, tmp_path):
     def charts(learner):
         learner.report(tmp_path / "live.html")

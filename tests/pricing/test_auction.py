@@ -94,6 +94,7 @@ class Greedy(NamedTuple):
             self.losses[slot, i] += losses[i]
 
 
+@pytest.mark.slow
 def test_a_rule_of_ones_own_sells_and_must_be_passed_again_on_loading(tmp_path):
     seller = hannan.Seller([1, 2, 3], feedback="bids", rule=Greedy(), seed=0)
     seller.update(seller.offer(), value=2.5)

@@ -11,6 +11,8 @@ import hannan
 from hannan.rules import PER_EXPERT, play
 from tests.tables_of_forecasts import arrays
 
+pytestmark = pytest.mark.slow
+
 
 def favouring(favourite):
     class Stubborn(NamedTuple):

@@ -12,6 +12,8 @@ import pytest
 
 from benchmarks.server import Server, survive_kills
 
+pytestmark = pytest.mark.slow
+
 
 def serve(*arguments):
     return subprocess.run(

@@ -74,6 +74,7 @@ def test_a_tables_state_loads_as_a_combiner(tmp_path):
         live.save(path)
 
 
+@pytest.mark.slow
 def test_ones_own_rule_is_passed_again(tmp_path):
     live = hannan.Combiner(2, rule=favouring(1))
     live.predict([1, 2])

@@ -34,6 +34,7 @@ def command(*arguments):
     return [sys.executable, "-m", "hannan", "combine", *map(str, arguments)]
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_no_issued_forecast(tmp_path):
     table, state, done = panel(series=30, times=200), tmp_path / "state", 0
     expected = hannan.combine(table).forecast[table.sort_values(["time", "series"]).index].to_numpy()
