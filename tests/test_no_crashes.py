@@ -79,6 +79,7 @@ def test_a_wrong_index_in_a_users_loss_raises():
         losses.costs(Lookup(np.ones((1, 1))), 1, 3)
 
 
+@pytest.mark.slow
 def test_an_array_in_a_users_loss_is_not_freed_too_soon():
     factors = np.ones((1, 2))
     references = sys.getrefcount(factors)
@@ -89,6 +90,7 @@ def test_an_array_in_a_users_loss_is_not_freed_too_soon():
 
 
 @pytest.mark.parametrize("writeable", [True, False])
+@pytest.mark.slow
 def test_threads_read_a_users_array_in_its_own_memory_order(writeable, monkeypatch):
     factors = np.asfortranarray([[0.0, 1.0], [-1.0, 0.0]])
     factors.flags.writeable = writeable

@@ -121,6 +121,7 @@ PROVIDERS = np.array(
 
 
 @pytest.mark.parametrize("units", [(1, 1, 1), (1, 1e-3, 1), (1, 1e3, 1)])
+@pytest.mark.slow
 def test_a_wide_coordinate_does_not_hide_a_narrow_one(units):
     losses, strict = PROVIDERS * units, Box(high=np.multiply([1, 200, 0.005], units))
     decision = decide(losses, strict, max_seconds=1)

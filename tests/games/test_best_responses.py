@@ -42,6 +42,7 @@ def test_small_uneven_blotto_equals_its_matrix():
     assert solve(games.blotto(worth, 9, 6), gap=1e-9).value == pytest.approx(solve(matrix).value)
 
 
+@pytest.mark.slow
 def test_blotto_with_ten_fields_and_a_hundred_soldiers():
     found = solve(games.blotto(10, 100))
     assert found.reached

@@ -78,6 +78,7 @@ def test_out_of_time_exits_3_with_the_true_gap(run, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a child process cannot be sent Ctrl-C there")
+@pytest.mark.slow
 def test_ctrl_c_during_the_linear_programme_gives_the_answer_so_far(tmp_path):
     np.save(tmp_path / "large.npy", payoffs := np.random.default_rng(0).random((2, 160, 160)))
     solve(payoffs, "ce", 1e-3)  # compiles

@@ -169,6 +169,7 @@ def test_the_notebook_summary_does_not_load_bokeh():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_million_rows_stay_small_and_keep_their_spike(tmp_path):
     frame = table(10**6)
     frame.loc[123_457, "y"] = 999
