@@ -112,7 +112,7 @@ class Kernel(Generic[Arguments, Returned]):
         # A user's class in the cache would go stale, and break other programs.
         source = source_of(modules) if all_ours else None
         try:
-            dispatcher = _cached(self._function, signature, source) if source else _jit(self._function)
+            dispatcher = _cached(self._function, signature, source) if source else _jit(self._function, signature)
             return cast(Callable[Arguments, Returned], dispatcher.compile(signature))
         except NumbaError as error:
             if all_ours:
@@ -120,8 +120,10 @@ class Kernel(Generic[Arguments, Returned]):
             raise InputError("Numba could not compile your rule or loss. Its own message is above.") from error
 
 
-def _jit(function: Callable[..., Any], cache: bool = False) -> Any:
-    return njit(nogil=True, cache=cache, **_OPTIONS)(function)
+def _jit(function: Callable[..., Any], signature: tuple[Any, ...], cache: bool = False) -> Any:
+    """A kernel that takes one box and some numbers does one round, which is quicker than releasing the GIL."""
+    one_round = all(isinstance(kind, types.StructRef | types.Number) for kind in signature)
+    return njit(nogil=not one_round, cache=cache, **_OPTIONS)(function)
 
 
 def _cached(function: Callable[..., Any], signature: tuple[Any, ...], source: str) -> Any:
@@ -134,9 +136,9 @@ def _cached(function: Callable[..., Any], signature: tuple[Any, ...], source: st
     family = f"{function.__name__}_{_digest(repr(signature))}"
     copy.__qualname__ = f"{family}_{_digest(source)}"
     try:
-        dispatcher = _jit(copy, cache=True)
+        dispatcher = _jit(copy, signature, cache=True)
     except RuntimeError:  # no folder can be written
-        return _jit(function)
+        return _jit(function, signature)
     for path in Path(dispatcher.stats.cache_path).glob(f"*.{family}_*"):
         if copy.__qualname__ not in path.name:
             with suppress(OSError):

@@ -38,7 +38,7 @@ class Locked:
 
 
 def locked(method: Method) -> Method:
-    """Hold the owner's lock throughout. Where a tenth of a microsecond counts, write `with self._lock` instead."""
+    """Hold the owner's lock throughout. Where a tenth of a microsecond counts, acquire and release it by hand."""
 
     @wraps(method)
     def holding(self: Locked, *args: Any, **kwargs: Any) -> Any:

@@ -84,11 +84,12 @@ class OnlineDriver(Generic[AnyModel]):
 
     def settle(self, key: Hashable, outcome: float, issued: float = math.nan) -> bool:
         """Learn the outcome for `key`. Returns False, and does nothing, if no ticket there matches `issued`."""
-        row = self.waiting.rows.get(key)
+        waiting = self.waiting
+        row = waiting.rows.get(key)
         boxed, _, settle = self._compiled or self._compile()
         if row is None or not settle(boxed, row, outcome, issued):
             return False
-        self.waiting.close(key)
+        waiting.vacant.append(waiting.rows.pop(key))
         return True
 
     def hold(self, keys: list[Hashable], tickets: Floats) -> None:

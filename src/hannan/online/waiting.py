@@ -11,6 +11,8 @@ from hannan.errors import InputError
 
 MAX_OPEN = 100_000
 
+_PLAIN = {str, int, type(None)}  # keys that saving leaves as they are
+
 
 class WaitingKeys:
     """Each key has a row in a table of tickets, which the owner keeps at `capacity` rows.
@@ -57,7 +59,7 @@ class WaitingKeys:
     def find(self, key: Hashable) -> Hashable:
         """The form under which `key` waits: itself or, after a load, its saved form, such as a date's text."""
         try:
-            if key in self.rows or not self.were_saved or key is None or type(key) in (str, int):
+            if key in self.rows or not self.were_saved or type(key) in _PLAIN:
                 return key
         except TypeError:
             raise InputError(f"A key must be hashable, such as a string or a tuple; {key!r} is not.") from None
@@ -65,7 +67,7 @@ class WaitingKeys:
 
     def require(self, key: Hashable, what: str) -> Hashable:
         """`find`, for a key that must be waiting. `what` is the thing that waits, for the message."""
-        if (found := self.find(key)) in self.rows:
+        if (found := key if type(key) in _PLAIN else self.find(key)) in self.rows:
             return found
         which = "without a key" if key is None else f"with key {key!r}"
         expiry = f" The oldest {self.expired:,} expired, to keep within max_open." if self.expired else ""
@@ -106,4 +108,4 @@ def hashable(decoded: Any) -> Hashable:
 
 def as_saved(key: Hashable) -> Hashable:
     """What a key is after saving and loading."""
-    return key if type(key) in (str, int) else hashable(decode(encode(key)))
+    return key if type(key) in _PLAIN else hashable(decode(encode(key)))

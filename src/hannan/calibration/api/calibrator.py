@@ -55,18 +55,25 @@ class Calibrator(ScalarLive[CalibratorModel]):
             probability = as_number(probability, "The probability")
         if not 0 <= probability <= 1:
             raise InputError(f"A probability runs from 0 to 1, so it cannot be {probability:g}.")
-        with self._lock:
-            if (key := self._waiting.find(key)) in self._waiting.rows:
+        self._lock.acquire()
+        try:
+            if (key := None if key is None else self._waiting.find(key)) in self._waiting.rows:
                 self._driver.settle(key, math.nan)
             return self._driver.issue(probability, key)[0]
+        finally:
+            self._lock.release()
 
     def update(self, outcome: float | None, key: Hashable = None) -> None:
         """Settle the forecast that waits under `key` with 1 or 0. `None` or NaN closes it, and teaches nothing."""
         outcome = float(outcome) if type(outcome) is bool else as_number(outcome, "The outcome")
         if outcome not in (0, 1) and not math.isnan(outcome):
             raise InputError(f"The outcome is 1 or 0, or None if it will never be known; not {outcome:g}.")
-        with self._lock:
-            self._driver.settle(self._waiting.require(key, "forecast"), outcome)
+        self._lock.acquire()
+        try:
+            if key is not None or not self._driver.settle(None, outcome):
+                self._driver.settle(self._waiting.require(key, "forecast"), outcome)
+        finally:
+            self._lock.release()
 
     @property
     @locked

@@ -106,9 +106,11 @@ class Combiner(Live):
         In a mapping, a missing expert sleeps and a new name joins. A forecast waits for its outcome under `key`, and
         replaces any that was waiting under the same one.
         """
-        with self._lock:
+        self._lock.acquire()
+        try:
             log, waiting = self._log, self._waiting
-            key, line, cell = waiting.find(key), len(log.keys), log.cells.get((series, horizon, pool))
+            key = None if key is None else waiting.find(key)
+            line, cell = len(log.keys), log.cells.get((series, horizon, pool))
             try:  # the fast path: every expert is present, and no array has to grow
                 if cell is None or line == log.lines or not waiting.vacant or len(forecasts) != len(log.names):  # type: ignore[arg-type]
                     raise KeyError
@@ -136,15 +138,23 @@ class Combiner(Live):
             log.line_of_ticket[ticket], waiting.rows[key] = line, waiting.vacant.pop()
             log.keys.append(key)
             return forecast
+        finally:
+            self._lock.release()
 
     def update(self, outcome: float | None, key: Hashable = None) -> None:
         """Settle the forecast that waits under `key`. An outcome of `None` or NaN closes it, and teaches nothing."""
         if not (type(outcome) is float and self._low <= outcome <= self._high and abs(outcome) >= self._least):
             outcome = self._checked_outcome(outcome)
-        with self._lock:
-            log, ticket = self._log, self._waiting.close(self._waiting.require(key, "forecast"))
+        self._lock.acquire()
+        try:
+            log, waiting = self._log, self._waiting
+            if key is not None or None not in waiting.rows:
+                key = waiting.require(key, "forecast")
+            waiting.vacant.append(ticket := waiting.rows.pop(key))
             for stream in log.streams:
                 stream.observe(stream.box, log.line_of_ticket[ticket], ticket, outcome)
+        finally:
+            self._lock.release()
 
     @property
     @locked

@@ -80,7 +80,8 @@ class Seller(ScalarLive[SellerModel]):
 
         While an offer waits, its key gets that same offer again, so asking twice cannot get a lower price.
         """
-        with self._lock:
+        self._lock.acquire()
+        try:
             driver, waiting = self._driver, self._waiting
             if key is None:
                 key = f"offer-{driver.issued}"
@@ -89,6 +90,8 @@ class Seller(ScalarLive[SellerModel]):
             elif (key := waiting.find(key)) in waiting.rows:
                 return self._waiting_offer(key)
             price, probability = driver.issue(math.nan, key)
+        finally:
+            self._lock.release()
         return _new_tuple(Offer, (price, probability, key))
 
     def update(
@@ -98,11 +101,14 @@ class Seller(ScalarLive[SellerModel]):
         is_usual = (
             type(sold) is bool and type(offer) is Offer and value is None and key is None and self._sees_only_sales
         )
-        with self._lock:
-            if is_usual and offer and self._driver.settle(offer.key, SOLD if sold else REFUSED, offer.price):
+        self._lock.acquire()
+        try:
+            if is_usual and self._driver.settle(offer.key, SOLD if sold else REFUSED, offer.price):  # type: ignore[union-attr]
                 return
             offer = self._named(offer, key)
             self._driver.settle(offer.key, self._outcome(offer.price, sold, value))
+        finally:
+            self._lock.release()
 
     @locked
     def abandon(self, offer: Offer | None = None, *, key: Hashable = None) -> None:
