@@ -1,5 +1,6 @@
 """The compiled model behind `Calibrator`: a recalibrator, an optional hedge on top, and running scores."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -80,6 +81,9 @@ class CalibratorModel(NamedTuple):
     def refined(self) -> "CalibratorModel":
         assert isinstance(self.hedge, Hedged)
         return self._replace(hedge=self.hedge._replace(hedging=self.hedge.hedging.refined()))
+
+    def shaped_as(self, saved: Mapping[str, Any]) -> "CalibratorModel":
+        return self
 
     def is_sound(self) -> bool:
         links = self.hedge.hedging.neighbours if isinstance(self.hedge, Hedged) else np.zeros(1)

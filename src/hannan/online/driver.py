@@ -1,7 +1,7 @@
 """Issue one number a round, a price or a probability, and keep a ticket until its outcome comes."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from copy import deepcopy
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -30,10 +30,13 @@ class ScalarModel(Protocol):
 
     @property
     def lasts_until(self) -> int:
-        """The number of tickets issued at which the grid must be refined."""
+        """The number of tickets issued at which the grid must be refined or reviewed."""
 
     def refined(self) -> Self:
-        """The model that takes over at `lasts_until`, on a finer grid."""
+        """The model that takes over at `lasts_until`, perhaps on another grid."""
+
+    def shaped_as(self, saved: Mapping[str, Any]) -> Self:
+        """This new model, on any grid that the `saved` arrays record. Refinements are made afterwards."""
 
     def is_sound(self) -> bool:
         """Whether every stored index is in range. A loaded file is checked by this before compiled code reads it."""
@@ -148,7 +151,7 @@ class OnlineDriver(Generic[AnyModel]):
         if (more := self.waiting.next_capacity - len(self.tickets)) > 0:
             self.tickets, self._compiled = np.pad(self.tickets, ((0, more), (0, 0))), None
         self.waiting.make_room(lambda key: self.settle(key, math.nan))
-        if self.issued == self._lasts_until:
+        while self.issued == self._lasts_until:
             self.use(self.model.refined())
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,19 @@ from hannan.files.read import files_among, is_path
 from hannan.numerics.arrays import Floats, as_floats, occurrence
 from hannan.online.driver import AnyModel, OnlineDriver
 from hannan.online.journal import Journal
+from hannan.online.look_ahead import questions
+from hannan.online.look_ahead.folds import find_fold, fold_codes, fold_spans
+from hannan.online.look_ahead.history import History
 from hannan.online.matching import Rows
 from hannan.online.results import InputSummary
 from hannan.report.schedule import schedule_in_words
-from hannan.schedule import Timing
+from hannan.schedule import Clock, Timing
 from hannan.schedule.timing import Block, Delay
 from hannan.tables import Text, from_frame
 from hannan.tables import names as usual
 from hannan.tables.clock import read_beside, read_time, require_filled
 from hannan.tables.flags import holds_flags
+from hannan.tables.moments import read_moments
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import counted, quoted
 
@@ -31,6 +36,10 @@ _KEYS = _GROUPS | {
     for owner in ("order", "customer", "user", "buyer", "client", "account", "invoice", "transaction", "session")
     for ending in ("", "id", "no", "number")
 }
+_HOW_TO_SAY = (
+    "Say when the outcomes came: --known COLUMN; --block day (or week, or a number of times) for a block decided at "
+    "once; --delay N for outcomes that come N rounds late; or --delay 0 if each was known before the next row."
+)
 
 
 class InputTable:
@@ -92,13 +101,24 @@ class InputTable:
         block: Block,
         delay: Delay,
         dayfirst: bool | None,
+        forecasts: bool = False,
     ) -> Floats:
-        """Pass the rows through the journal and the driver. Returns the numbers issued and their probabilities."""
+        """Pass the rows through the journal and the driver. Returns the numbers issued and their probabilities.
+
+        `forecasts` says whether the numbers `given` are forecasts of the outcomes.
+        """
         journal, stated = self._journal, Timing.parse(block, delay)
+        order_in_doubt = delay is None and not journal.resumes
+        schedule_in_doubt = order_in_doubt and block is None
         block = journal.setting("block", None if block is None else stated.block, "1")
         delay = journal.setting("delay", None if delay is None else stated.delay, "0")
         timing, dayfirst = Timing.parse(block, delay), journal.head.get("dayfirst") if dayfirst is None else dayfirst
         rows = Rows(as_floats(given), as_floats(outcome), *self._moments(timing, dayfirst), self._ids())
+        if order_in_doubt and "time" not in self.roles:
+            self._check_order(rows, forecasts)
+        rows = self._by_folds(rows, schedule_in_doubt)
+        if schedule_in_doubt and not {"known", "fold"} & self.roles.keys():
+            self._check_schedule(rows, forecasts)
         journal.head |= {"columns": journal.head["columns"] | self.roles, "dayfirst": dayfirst}
         issued = journal.advance(driver, rows, timing, self.table.where)
         self._describe(timing)
@@ -142,6 +162,57 @@ class InputTable:
         self._journal.setting("times", "dates" if time.dated else "numbers")
         return read_beside(table, known, time, dayfirst), time.instant, time.wall
 
+    def _by_folds(self, rows: Rows, may_guess: bool) -> Rows:
+        """With a backtest's folds as the rounds."""
+        one = np.zeros(len(self.table), np.int32)
+        time = rows.time if rows.time.size else np.arange(one.size, dtype=np.float64)
+        if may_guess and (name := find_fold(self.table, self._free.names, time, one)):
+            self._take("fold", [name])
+        if "fold" not in self.roles or (folds := fold_codes(self.table, self.roles["fold"])) is None:
+            return rows
+        last = fold_spans(folds, time, one)[1]
+        return rows._replace(known=np.fmax(rows.known, last) if rows.time.size else last - time)
+
+    def _check_order(self, rows: Rows, forecasts: bool) -> None:
+        table, settled = self.table, ~np.isnan(rows.outcome)
+        labels = [name for name in self._free.names if self._is_label(name)]
+        waiting = ~settled & ~np.isnan(rows.given)
+        questions.ask_about_order(table, labels, np.zeros(len(table), np.int32), waiting)
+        events = rows.outcome[settled]
+        if forecasts and np.count_nonzero(np.diff(events)) == 1 and min(events.sum(), (1 - events).sum()) >= 20:
+            raise InputError(
+                f"{table.source} is sorted by its outcomes, which gives them away. {questions.HOW_TO_ORDER}"
+            )
+
+    def _is_label(self, name: str) -> bool:
+        try:
+            return bool(usual.why_no_forecast(self.table, name))
+        except InputError:  # a fault in a column that is not used stops nothing
+            return False
+
+    def _check_schedule(self, rows: Rows, forecasts: bool) -> None:
+        table, one = self.table, np.zeros(len(self.table), np.int32)
+        dated = self._journal.head["settings"]["times"] == "dates"
+        for name in self._free.dated() if dated else []:
+            with suppress(InputError):
+                other = read_moments(table, name, self._journal.head.get("dayfirst")).wall
+                if not (other > rows.wall).any():  # an earlier date, such as a sign-up, holds nothing back
+                    continue
+            raise InputError(
+                f"{table.source}: {name!r} holds dates as well as {self.roles['time']!r}. If it says when each "
+                "outcome was known, give it as --known; otherwise give --delay 0."
+            )
+        questions.ask_about_horizons(table, self._free.names if forecasts else [], _HOW_TO_SAY)
+        if not forecasts:
+            return
+        if dated and (steps := np.diff(np.unique(rows.time))).size > 1 and np.mean(steps == steps.min()) > 0.75:
+            # Events, such as clicks, come at any time. Forecasts for a regular clock are often made a day at once.
+            name = self.roles.get("hour") or self.roles["time"]
+            questions.ask_about_hours(table, name, Clock(rows.time, rows.wall), one, _HOW_TO_SAY)
+        time = rows.time if rows.time.size else np.arange(one.size, dtype=np.float64)
+        history = History.sample(one, time, rows.outcome, rows.given[:, None])
+        questions.ask_about_steps(table, history, rows.wall if dated else None, _HOW_TO_SAY)
+
     def _ids(self) -> Any:
         if not self._journal.setting("id", "id" in self.roles):
             return np.zeros(0, np.str_)
@@ -158,7 +229,8 @@ class InputTable:
         rounds = (
             "rows that share a time go together" if "time" in self.roles else "one row at a time, in the table's order"
         )
-        stated = schedule_in_words(timing, self.roles.get("known"))
+        known = f"the end of each {self.roles['fold']}" if "fold" in self.roles else None
+        stated = schedule_in_words(timing, self.roles.get("known", known))
         self.facts["Schedule"] = stated or f"{rounds}; each outcome is known before the next round"
         if changes := self._journal.changes:
             self.facts["State"] = (

@@ -147,6 +147,7 @@ def open_journal(path: str | os.PathLike[str] | None, kind: str, settings: Any) 
 def _plan(rows: Rows, timing: Timing) -> Schedule:
     if not rows.time.size:
         positions = np.arange(rows.given.size, dtype=np.float64)
-        return plan_one_series(Clock(positions, positions), timing)
+        known = None if np.isnan(rows.known).all() else positions + np.nan_to_num(rows.known)
+        return plan_one_series(Clock(positions, positions, None, known), timing)
     known = None if np.isnan(rows.known).all() else np.fmax(rows.known, rows.time)
     return plan_one_series(Clock(rows.time, rows.wall, None, known), timing)

@@ -20,7 +20,7 @@ class Rows(NamedTuple):
 
     given: Floats
     outcome: Floats
-    known: Floats
+    known: Floats  # with no times, how many rows later
     time: Floats
     wall: Floats
     ids: NDArray[np.str_]

@@ -38,9 +38,10 @@ def write_driver(store: Store, driver: OnlineDriver[AnyModel], head: dict[str, A
 
 def read_driver(store: Store, head: dict[str, Any], model: AnyModel) -> OnlineDriver[AnyModel]:
     """Copy the saved arrays into `model`, which is new. If the rule has changed, its new arrays stay as they start."""
+    learned = store.read("learned")
+    model = model.shaped_as(learned)
     while head["issued"] > model.lasts_until:
         model = model.refined()
-    learned = store.read("learned")
     complete = copy_by_name(learned if "versions" in head else format_1.renamed(learned), learned_by(model))
     store.require((complete or _has_changed(head, model)) and model.is_sound())
     driver = OnlineDriver(model, head["seed"], head["max_open"])

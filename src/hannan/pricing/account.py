@@ -16,7 +16,7 @@ from hannan.pricing.lower_bound import best_by_lower_bound
 from hannan.pricing.model import BOUGHT, OFFERED, VALUED, SellerModel
 from hannan.pricing.myerson import Optimum, checked_values, of_sample
 from hannan.pricing.terms import Prices, Terms
-from hannan.rules import Rule
+from hannan.rules import Bound, Rule
 from hannan.schedule import Timing
 
 CONFIDENCE = 0.95
@@ -29,7 +29,6 @@ class Account:
         self._driver, self.model, self.terms, self.values = driver, driver.model, terms, values
         totals = self.model.totals[0]
         self.buyers, self.sales, self.revenue = int(totals["buyers"]), int(totals["sales"]), float(totals["revenue"])
-        self.bound = self.model.bound()
         self.is_estimate = values is None and terms.feedback == "sales"
 
     @cached_property
@@ -48,6 +47,14 @@ class Account:
         scratch, margins = np.zeros((2, prices.size)), np.where(counts[OFFERED] > 0, prices - cost, 0)
         place, earned = best_by_lower_bound(prices, margins, counts[OFFERED], counts[BOUGHT], scratch)
         return Optimum.of(curve, curve.prices == prices[place] if earned > 0 else True)
+
+    @property
+    def bound(self) -> Bound:
+        """The theorem's limit on `expected_regret`, or the reason that there is none."""
+        bound, ceiling = self.model.bound(), self.model.ceiling
+        if bound.value is not None and ceiling.moves and self.best_price > ceiling.high:
+            return Bound(None, "the best fixed price is above the range that earlier values set")
+        return bound
 
     @property
     def best_price(self) -> float:

@@ -32,6 +32,6 @@ def price_index(prices: Floats, price: float) -> int:
 
 
 def regrouped(counts: Floats, old: Floats, new: Floats) -> Floats:
-    """Move rows of `counts` from the `old` prices to the `new`, each to the highest new price not above it."""
-    indices = np.searchsorted(new, old, "right") - 1
+    """Move rows of `counts` from the `old` prices to the `new`, each to the highest not above it, or the lowest."""
+    indices = (np.searchsorted(new, old, "right") - 1).clip(0)
     return np.array([np.bincount(indices, row, new.size) for row in counts], np.float64)

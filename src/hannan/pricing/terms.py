@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
-from typing import Annotated, Any, Literal, Self, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 from msgspec import Meta
@@ -35,6 +35,7 @@ class SavedTerms(TypedDict):
     feedback: Literal["bids", "sales"]
     rule: str
     others: list[_Amount]
+    follows_values: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Terms:
     feedback: str
     rule: str | Rule
     others: tuple[float, ...] = ()  # prices that a log holds, which are evidence but are never posted
+    follows_values: bool = False  # whether a `Ceiling` narrows the range, from the values seen so far
 
     @classmethod
     def parse(cls, prices: Prices, cost: float = 0.0, feedback: str = "sales", rule: str | Rule = "auto") -> Self:
@@ -72,7 +74,8 @@ class Terms:
             raise InputError("The saved range of prices needs a low and a high end.")
         if saved["prices"][-1] <= saved["cost"]:
             raise InputError("No saved price is above the cost.")
-        return cls(tuple(saved["prices"]), saved["ranged"], saved["cost"], feedback, rule, tuple(saved["others"]))
+        prices, others, follows = tuple(saved["prices"]), tuple(saved["others"]), saved.get("follows_values", False)
+        return cls(prices, saved["ranged"], saved["cost"], feedback, rule, others, follows)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"prices": list(self.prices), "rule": self.rule_name, "others": list(self.others)}
@@ -94,6 +97,10 @@ class Terms:
         """The largest of …, 0.5, 1, 2, 5, 10, … that cuts the range into at least `steps` steps."""
         widest = (exact(self.prices[-1]) - exact(max(self.prices[0], self.cost))) / exact(steps)
         return max(step for digit in (1, 2, 5) if (step := Decimal(digit).scaleb(widest.adjusted())) <= widest)
+
+    def up_to(self, high: float) -> Self:
+        """These terms, with a fixed range."""
+        return replace(self, prices=(0.0, high), ranged=True, follows_values=False)
 
     def admitting(self, logged: Floats, allow: bool) -> Self:
         """These terms, with room for prices that were posted by someone else."""

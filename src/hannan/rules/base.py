@@ -76,6 +76,14 @@ def start(rule: Rule, slots: int, experts: int) -> Rule:
     return allocate(rule, slots, experts)
 
 
+def unstarted(rule: Any) -> Any:
+    """A started rule with its parameters alone, ready for any number of experts. Its prior is dropped."""
+    if not hasattr(rule, "_field_defaults"):
+        return rule
+    blank = {name: value for name, value in rule._field_defaults.items() if name == "prior" or _marks_state(value)}
+    return type(rule)(**{name: unstarted(value) for name, value in rule._asdict().items()} | blank)
+
+
 def bound_of(rule: Rule) -> Bound:
     """The bound on the regret of all the slots together."""
     if not hasattr(rule, "bound"):
@@ -90,12 +98,15 @@ def _refuse_started(rule: Rule) -> None:
     """State that was allocated for another run may be too small for this one, and compiled code would overrun it."""
     for _, part in parts(rule):
         for name, default in part._field_defaults.items():
-            is_state = isinstance(default, np.ndarray) and not default.size
-            if is_state and np.size(getattr(part, name)):
+            if _marks_state(default) and np.size(getattr(part, name)):
                 raise InputError(
                     f"This {type(part).__name__} already has state in `{name}`. Pass a new rule, with only its "
                     "parameters. To go on from what a learner has learned, copy the learner."
                 )
+
+
+def _marks_state(default: object) -> bool:
+    return isinstance(default, np.ndarray) and not default.size
 
 
 def _checked_prior(prior: Floats | None, experts: int) -> Floats:

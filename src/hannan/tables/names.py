@@ -22,7 +22,7 @@ MODELS = {"model", "modelid", "modelname", "method", "expert", "forecaster", "va
 VALUES = {"value", "forecast", "prediction", "predicted", "pred", "yhat", "ypred"}
 PARTS_OF_YEAR = {"quarter", "month", "week"}
 
-_COUNTERS = {"index", "idx", "row", "rownumber", "fold", "window"}
+_COUNTERS = {"index", "idx", "row", "rownumber"}
 _CALENDAR = {"year", "quarter", "month", "week", "day", "hour", "minute", "weekday", "dayofweek", "dow", "dayofyear"}
 _FLAGS = {"holiday", "isholiday", "weekend", "isweekend", "promo", "promotion", "onpromotion"}
 _ID = re.compile(
@@ -30,6 +30,7 @@ _ID = re.compile(
 )
 _UNIT = "(h|d|w|m|(hour|day|week|month|step|period)s?)"
 _HORIZON = re.compile(rf"(forecast)?(horizon|lead(time)?)(in)?{_UNIT}?|{_UNIT}?ahead|fh|h|step")
+_FOLD = re.compile(r"(cv|test|backtest|forecast)?(fold|window|split|backtest)(id|idx|index|no|nr|num|number)?")
 _INTERVAL_END = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")
 
 
@@ -46,6 +47,10 @@ def is_named(table: Table, name: str, words: Collection[str]) -> bool:
 
 def is_horizon(table: Table, name: str) -> bool:
     return bool(_HORIZON.fullmatch(plain(name))) and is_named(table, name, [plain(name)])
+
+
+def is_fold(name: str) -> bool:
+    return bool(_FOLD.fullmatch(plain(name)))
 
 
 def has(table: Table, name: object) -> bool:
@@ -80,7 +85,7 @@ def could_be_key(table: Table, name: str) -> bool:
 
 
 def changes_with_time(table: Table, name: str) -> bool:
-    return table.looks_dated(name) or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS)
+    return table.looks_dated(name) or is_fold(name) or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS)
 
 
 def loosely(label: str) -> str:
@@ -95,7 +100,12 @@ def why_no_forecast(table: Table, name: str) -> str:
     if _INTERVAL_END.fullmatch(name):
         return "an interval's end"
     nameless = re.fullmatch(r"(unnamed\d+)?", plain(name))
-    counts = nameless or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS | ISSUES) or is_horizon(table, name)
+    counts = (
+        nameless
+        or is_fold(name)
+        or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS | ISSUES)
+        or is_horizon(table, name)
+    )
     return "an id, a flag or a date part" if is_id(table, name) or (counts and is_whole(table, name)) else ""
 
 

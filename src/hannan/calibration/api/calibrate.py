@@ -8,10 +8,12 @@ import numpy as np
 from hannan.calibration.model import CalibratorModel, SavedSettings
 from hannan.calibration.report.summary import Waiting, summarise
 from hannan.calibration.scorecard import Scorecard
+from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
 from hannan.online.driver import ISSUED
 from hannan.online.input_table import InputTable
 from hannan.online.journal import open_journal
+from hannan.online.look_ahead.leaks import disguised_event
 from hannan.online.results import InputSummary, TableResult
 from hannan.report.parts import Page
 from hannan.schedule.timing import Block, Delay
@@ -109,12 +111,18 @@ def calibrate(
             input_table.notes.append(
                 "The table has no column of outcomes, so it teaches nothing. If it has, name it with --target."
             )
+        if probability is None and not journal.resumes and disguised_event(raw, outcomes):
+            name = input_table.roles["probability"]
+            raise InputError(
+                f"{input_table.table.source}: column {name!r} gives {target!r} away, as if computed from it. "
+                f"Name the column of forecasts with --probability, even if it is {name!r}."
+            )
         if empty := np.count_nonzero(np.isnan(raw)):
             input_table.notes.append(
                 f"The probability is empty in {counted(int(empty), 'row')}, which got no forecast."
             )
         driver = journal.driver(CalibratorModel.start(journal.setting("hedge", hedge, False)), seed)
-        issued = input_table.run(driver, raw, outcomes, block, delay, dayfirst)
+        issued = input_table.run(driver, raw, outcomes, block, delay, dayfirst, forecasts=True)
     scores = Scorecard(driver)
     scores.rows = journal.rows.given.size  # a revised row is issued twice
     calibrated = issued[ISSUED]

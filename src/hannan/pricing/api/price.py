@@ -1,6 +1,7 @@
 """Replay a table of buyers' values, or learn from a shop's own log of prices and sales."""
 
 import os
+from dataclasses import replace
 from shlex import quote
 from typing import Any
 
@@ -82,7 +83,7 @@ def price(
     price, sold
         For a shop's log, the columns of the price that each buyer saw and of whether they bought.
     prices, cost, rule
-        As for `hannan.Seller`. By default the prices are those in the log, or any up to the highest value.
+        As for `hannan.Seller`. By default the prices are those in the log, or a range that earlier values set.
     feedback
         What a replay shows the seller: "bids" (the default) or only "sales".
     time, known, id, block, delay, dayfirst, seed, state
@@ -185,16 +186,15 @@ def _terms(
         raise InputError("A log shows only whether each offer sold, so --feedback bids does not apply. Leave it out.")
     saved = journal.head["settings"]
     if saved.setdefault("prices_from_table", prices is None):
-        source = "those in the log" if is_log else "up to the highest value"
-        if journal.resumes and not is_log:
-            source += " in the first table"
+        source = "those in the log" if is_log else "set from earlier buyers' values"
         input_table.notes.append(f"The prices allowed are {source}. To choose them, give --prices LOW:HIGH:STEP.")
+    follows_values = saved.get("follows_values", False) if journal.resumes else prices is None and not is_log
     if prices is None and journal.resumes:
         prices = ":".join(map(repr, saved["prices"])) if saved["ranged"] else saved["prices"]
     elif prices is None and not (amounts > 0).any():
         raise InputError(f"{input_table.table.source} has no amount above zero to take prices from. Give --prices.")
     elif prices is None:
-        prices = grouped(amounts) if is_log else f"0:{float(np.nanmax(amounts))!r}"
+        prices = grouped(amounts) if is_log else f"0:{LARGEST!r}"
     default_rule = Terms.from_json(saved).rule if journal.resumes and rule is None else "auto"
     terms = Terms.parse(
         prices,
@@ -202,6 +202,6 @@ def _terms(
         saved.get("feedback", "sales" if is_log else "bids") if feedback is None else feedback,
         default_rule if rule is None else rule,
     )
-    for name, setting in terms.to_json().items():
+    for name, setting in replace(terms, follows_values=follows_values).to_json().items():
         journal.setting(name, None if name == "others" else setting, [])
     return Terms.from_json(saved, None if isinstance(rule, str) else rule)

@@ -50,7 +50,7 @@ def regret_in_words(account: Account) -> str:
 
 
 def setting(account: Account) -> dict[str, str]:
-    terms = account.terms
+    terms = account.terms.up_to(account.model.ceiling.high) if account.terms.follows_values else account.terms
     ends = f"from {price_text(terms.prices[0])} to {price_text(terms.prices[-1])}"
     prices = f"{len(terms.prices):,} {ends}" if len(terms.prices) > 1 else f"only {price_text(terms.prices[0])}"
     if terms.ranged:
@@ -68,6 +68,12 @@ def remarks(account: Account) -> list[str]:
         notes.append(
             f"Demand shifted {counted(account.restarts, 'time')}, and learning began afresh. The next price follows "
             "today's demand; the best fixed price and the bands pool the whole history."
+        )
+    if account.terms.follows_values and account.best and account.best_price > account.model.ceiling.high:
+        paying = counted(round(account.best.share * account.buyers), "buyer")
+        notes.append(
+            f"The best fixed price is above the prices allowed, and rests on {paying}. "
+            "If such values are real, allow them with --prices."
         )
     if account.is_estimate and (best := account.best) and best.demand.revenue.max() > _NOTABLE * best.revenue > 0:
         rival = price_text(best.demand.prices[best.demand.revenue.argmax()])
