@@ -29,7 +29,9 @@ SEARCHED = {
     "wages": Task("stevedata gss_wages", "maritalcat", "age childs realrinc educcat gender", "gender wrkstat", "year"),
     "stops": Task("carData MplsStops", "problem", "lat long gender MDC", "gender neighborhood", "date"),
     "vocabulary": Task("carData GSSvocab", "vocab > 6", "age educ gender", "gender nativeBorn", "year"),
-    "crashes": Task("DAAG nassCDS", "injSeverity.clip(0, 3)", "dvcat seatbelt frontal ageOFocc", "dvcat sex", "yearVeh"),
+    "crashes": Task(
+        "DAAG nassCDS", "injSeverity.clip(0, 3)", "dvcat seatbelt frontal ageOFocc", "dvcat sex", "yearVeh"
+    ),
     "diamonds": Task("ggplot2 diamonds", "clarity", "carat depth table price cut", "cut color", "rownames"),
     "doctors": Task("sampleSelection RandHIE", "mdvis > 1", "xage income female coins", "female site", "year"),
 }

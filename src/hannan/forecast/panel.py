@@ -1,17 +1,13 @@
 """A table of forecasts, as arrays."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hannan.numerics.arrays import Codes, Floats
 from hannan.schedule import Clock
 from hannan.tables import Text
-
-KEY_SEPARATOR = "\x1f"  # between the columns of a series' key
 
 
 @dataclass(frozen=True)
@@ -42,16 +38,3 @@ class Panel:
             level=self.level[rows],
             horizon=None if self.horizon is None else self.horizon[rows],
         )
-
-
-def no_key(rows: int) -> Text:
-    """The key of a table that has no such column: one label, the empty one."""
-    return Text(np.zeros(rows, np.int32), np.array([""], object))
-
-
-def join_key(parts: Iterable[str]) -> str:
-    return KEY_SEPARATOR.join(parts)
-
-
-def show_key(label: str) -> str:
-    return label.replace(KEY_SEPARATOR, " / ")

@@ -1,9 +1,5 @@
 """Stable numbers for experts, series and horizons, so that state can grow as new ones appear."""
 
-import itertools
-from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
-
 import numpy as np
 
 from hannan.forecast.model import Cells, Sizes
@@ -11,24 +7,9 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Codes, last_rows, rank_pairs, rank_rows
 from hannan.tables import Text
-
-Key = TypeVar("Key", bound=Hashable)
+from hannan.tables.keys import Numbering
 
 MOST_HORIZONS = 1024  # later ones share the last one's state
-
-
-class Numbering(dict[Key, int], Generic[Key]):
-    """Keys, numbered in the order in which they first came."""
-
-    @classmethod
-    def of(cls, keys: Iterable[Key]) -> "Numbering[Key]":
-        return cls(zip(keys, itertools.count()))
-
-    def codes(self, keys: Iterable[Key]) -> Codes:
-        return np.fromiter(map(self.__getitem__, keys), np.int32)
-
-    def __missing__(self, key: Key) -> int:
-        return self.setdefault(key, len(self))
 
 
 class SlotIndex:

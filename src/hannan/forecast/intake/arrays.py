@@ -6,11 +6,12 @@ from numpy.typing import ArrayLike
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_classes, check_size, check_values
 from hannan.forecast.intake.options import Options
-from hannan.forecast.panel import Panel, no_key
+from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, as_floats
 from hannan.schedule import Clock
 from hannan.tables import Text
+from hannan.tables.keys import no_key
 
 _FOR_TABLES = (
     "target",

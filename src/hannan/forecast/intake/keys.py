@@ -1,27 +1,13 @@
-"""Key columns: series, pools and levels."""
+"""Levels as keys, and one table's keys in another's numbering."""
 
 import numpy as np
 
 from hannan.errors import InputError
-from hannan.forecast.panel import join_key, no_key
 from hannan.forecast.setup import Setup
-from hannan.numerics.arrays import Integers, last_rows, rank_rows
+from hannan.numerics.arrays import Integers
 from hannan.tables import Table, Text
-from hannan.tables.clock import require_filled
 from hannan.tables.columns import as_text
-
-
-def read_keys(table: Table, *names: str | None) -> Text:
-    """Several key columns as one."""
-    columns = {name: table.keys(name) for name in names if name is not None}
-    for name, column in columns.items():
-        require_filled(table, name, column.codes < 0)
-    if len(columns) <= 1:
-        return next(iter(columns.values()), no_key(len(table)))
-    codes = rank_rows(*(column.codes for column in columns.values()))
-    rows = last_rows(codes)
-    parts = (column.labels[column.codes[rows]] for column in columns.values())
-    return Text(codes, np.array(list(map(join_key, zip(*parts, strict=True))), object))
+from hannan.tables.keys import read_keys
 
 
 def read_levels(table: Table, name: str | None, setup: Setup) -> Text:

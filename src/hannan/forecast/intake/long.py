@@ -6,13 +6,13 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_size
-from hannan.forecast.intake.keys import read_keys
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles
 from hannan.forecast.intake.wide import Selection
 from hannan.forecast.panel import Panel
 from hannan.numerics.arrays import Codes, Floats, Integers, count, last_rows, rank_pairs, rank_rows
 from hannan.tables import Table, Text
+from hannan.tables.keys import read_keys
 from hannan.tables.names import Names, could_be_key, has, split
 from hannan.text import quoted
 

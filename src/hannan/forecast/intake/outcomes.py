@@ -6,15 +6,15 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_outcomes
-from hannan.forecast.intake.keys import read_keys, recode
+from hannan.forecast.intake.keys import recode
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles, target_of
-from hannan.forecast.panel import show_key
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, Integers, count, last_rows, rank_rows
 from hannan.tables import Moments, Table, Text
 from hannan.tables import names as usual
 from hannan.tables.clock import read_beside, require_filled
+from hannan.tables.keys import read_keys, show_key
 from hannan.tables.moments import read_moments
 from hannan.tables.names import has, is_horizon, loosely
 from hannan.tables.unclaimed import Unclaimed

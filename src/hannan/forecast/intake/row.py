@@ -8,8 +8,8 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.engine import Engine
 from hannan.forecast.intake.checks import check_size
-from hannan.forecast.panel import join_key
 from hannan.numerics.arrays import Floats
+from hannan.tables.keys import join_key
 
 _MOST_WEIGHTS = 5 * 10**7
 

@@ -8,7 +8,7 @@ from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_classes, check_values
 from hannan.forecast.intake.clock import read_issued, require_schedule
 from hannan.forecast.intake.hub import is_hub, read_hub
-from hannan.forecast.intake.keys import read_keys, read_levels
+from hannan.forecast.intake.keys import read_levels
 from hannan.forecast.intake.layout import Intake, Layout
 from hannan.forecast.intake.long import pivot, select_models
 from hannan.forecast.intake.non_forecasts import check_for_non_forecasts
@@ -23,6 +23,7 @@ from hannan.numerics.arrays import Floats, Integers, as_floats, rank_rows
 from hannan.schedule import Clock
 from hannan.tables import Table, Text
 from hannan.tables.clock import read_beside, read_time, require_filled
+from hannan.tables.keys import read_keys
 from hannan.tables.names import changes_with_time, could_be_key, find_all, has
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from hannan.forecast.cases import case_codes
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
-from hannan.forecast.panel import show_key
 from hannan.forecast.report.facts import row_names, score_name
 from hannan.forecast.report.verdict import against, expert_name
 from hannan.losses import costs
 from hannan.numerics.arrays import Codes, Floats, Integers, as_floats, count, rank
 from hannan.report.parts import ACCENT, FAINT, GREY, PALETTE, Chart, Line, Table, TableCell
 from hannan.report.thinning import stretches
+from hannan.tables.keys import show_key
 
 _MOST_LINES = 100
 _LINE_POINTS = 300

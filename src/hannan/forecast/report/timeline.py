@@ -9,7 +9,6 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
-from hannan.forecast.panel import show_key
 from hannan.forecast.report.breakdown import Breakdown, by_series, named_experts, time_axis
 from hannan.forecast.report.facts import score_name
 from hannan.forecast.report.verdict import against, expert_name
@@ -19,6 +18,7 @@ from hannan.report.markup import label
 from hannan.report.packing import pack
 from hannan.report.parts import ACCENT, FAINT, GREY, INK, PALETTE, Band, Chart, Columns, Layer, Line, Picker, View
 from hannan.report.thinning import averages, keep_spikes, stretches
+from hannan.tables.keys import show_key
 from hannan.text import counted, listing, number
 
 _BUDGET = 2_000_000  # characters of the page, for all the views

@@ -8,11 +8,11 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.intake import Intake, Roles
 from hannan.forecast.intake.outcomes import Outcomes
-from hannan.forecast.panel import KEY_SEPARATOR, join_key, show_key
 from hannan.forecast.state.entries import Labels
 from hannan.forecast.state.saved import Saved
 from hannan.numerics.arrays import Floats
 from hannan.schedule import DAY
+from hannan.tables.keys import KEY_SEPARATOR, join_key, show_key
 from hannan.tables.names import loosely
 from hannan.text import quoted
 

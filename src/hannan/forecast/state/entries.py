@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from hannan.forecast.engine import Issued
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import LARGEST_VALUE, MOST_ROWS
-from hannan.forecast.slots import Numbering
 from hannan.numerics.arrays import Codes, as_floats, last_rows
 from hannan.schedule import Clock
 from hannan.storage.store import Store
 from hannan.tables import Text
+from hannan.tables.keys import Numbering
 
 Entries = dict[str, NDArray[Any]]
 AMENDABLE = ("outcomes", "known", "flags", "replaced")  # all else stays as it was issued

@@ -10,12 +10,13 @@ import numpy as np
 from hannan.forecast.engine import Engine, Issued
 from hannan.forecast.intake.checks import allowed_range
 from hannan.forecast.intervals import nest
-from hannan.forecast.panel import Panel, no_key
+from hannan.forecast.panel import Panel
 from hannan.forecast.state.live import Blank, Snapshot
 from hannan.forecast.stream import CELL, EXPERTS, FLAGS, FORECAST, ISSUED, KNOWN, OUTCOME, Stream
 from hannan.numerics.arrays import Floats
 from hannan.online.waiting import MAX_OPEN, WaitingKeys
 from hannan.schedule import Clock
+from hannan.tables.keys import no_key
 
 _FIRST_LINES = 64
 _SLACK_LINES = 1000  # so that a short history is not trimmed at every step

@@ -10,7 +10,6 @@ import numpy as np
 from hannan.forecast.engine import Engine
 from hannan.forecast.intake import Options
 from hannan.forecast.setup import Setup
-from hannan.forecast.slots import Numbering
 from hannan.forecast.state.entries import Labels, join, take
 from hannan.forecast.state.head import read_head
 from hannan.forecast.state.ledger import Ledger
@@ -21,6 +20,7 @@ from hannan.storage import format_1
 from hannan.storage.head import write_head
 from hannan.storage.learned import Arrays, copy_by_name, learned_by
 from hannan.storage.store import Bundle, Store
+from hannan.tables.keys import Numbering
 
 
 class _Slots(TypedDict):

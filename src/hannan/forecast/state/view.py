@@ -7,13 +7,14 @@ import numpy as np
 
 from hannan.forecast.combination import RecordedCombination
 from hannan.forecast.intake import Layout, Roles
-from hannan.forecast.panel import KEY_SEPARATOR, Panel
+from hannan.forecast.panel import Panel
 from hannan.forecast.state.entries import Entries, issued_in
 from hannan.forecast.state.saved import Saved
 from hannan.numerics.arrays import Floats
 from hannan.online.waiting import decode
 from hannan.tables import Column, Text, Zoned
 from hannan.tables.columns import as_stamps
+from hannan.tables.keys import KEY_SEPARATOR
 
 _LIVE_ROLES = {"target": "y", "time": "step"}
 
