@@ -14,9 +14,11 @@ from hannan.forecast.drive import workers
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.losses import Loss, Square, at_level, cost, costs
-from hannan.numerics.arrays import Floats, count, rank
+from hannan.numerics.arrays import Floats, Integers, count, rank
 from hannan.numerics.compiled import Kernel, inline
 from hannan.numerics.median import middle
+
+_FEWEST_RANKED_ROWS = 30
 
 
 class Baselines(NamedTuple):
@@ -94,6 +96,17 @@ class Scores:
     @cached_property
     def experts(self) -> Floats:
         return self.from_total(self.baselines.totals)
+
+    @cached_property
+    def ranking(self) -> Integers:
+        """The experts from best to worst, without those whose score is mostly the mean's for want of their own rows."""
+        awake = self.baselines.awake
+        order = np.argsort(self.experts, kind="stable")
+        return order[awake[order] >= min(awake.max() / 2, max(_FEWEST_RANKED_ROWS, awake.max() / 10))]
+
+    @property
+    def best_expert(self) -> int:
+        return int(self.ranking[0])
 
     @cached_property
     def best_mix(self) -> float:

@@ -25,6 +25,7 @@ from hannan.tables import Text, from_frame
 from hannan.tables import names as usual
 from hannan.tables.clock import read_beside, read_time, require_filled
 from hannan.tables.flags import holds_flags
+from hannan.tables.frames import snapshot
 from hannan.tables.moments import read_moments
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import counted, quoted
@@ -48,7 +49,7 @@ class InputTable:
     def __init__(self, source: Any, journal: Journal, stated: dict[str, str | None]) -> None:
         remembered = journal.head["columns"]
         key = stated["id"] or remembered.get("id")
-        self._like, self._files = None if is_path(source) else source, files_among(source)
+        self._like, self._files = None if is_path(source) else snapshot(source), files_among(source)
         self.table = table = (
             read_table(os.fspath(source), [key] if key else []) if is_path(source) else from_frame(source)
         )

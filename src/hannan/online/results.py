@@ -12,9 +12,12 @@ from hannan.files import write_table
 from hannan.files.output import FilePath
 from hannan.tables import Column, to_frame
 from hannan.tables.columns import as_text
+from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 
 if TYPE_CHECKING:
     from hannan.report.parts import Page
+
+_NUMBERS = ("probability", "target", "value", "price", "sold")  # the roles that are not keys
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,9 @@ class TableResult(ABC):
     @property
     def table(self) -> Any:
         """The rows that `--out` writes, as the kind of table that went in."""
-        return table_like(self._input_summary.like, self.columns())
+        summary = self._input_summary
+        keys = summary.columns.keys() - self._ours.keys() - {summary.roles.get(role) for role in _NUMBERS}
+        return table_like(summary.like, self.columns(), as_given=AsGiven(keys))
 
     def columns(self) -> dict[str, Column]:
         return joined(self._input_summary.columns, self._ours)
@@ -71,10 +76,10 @@ class TableResult(ABC):
     def _page(self, title: str | None) -> "Page": ...
 
 
-def table_like(like: Any, columns: dict[str, Column], same_rows: bool = True) -> Any:
+def table_like(like: Any, columns: dict[str, Column], same_rows: bool = True, as_given: AsGiven = NONE_AS_GIVEN) -> Any:
     """A frame of the kind that went in or, if none did, a dict of arrays."""
     if like is not None:
-        return to_frame(like, columns, same_rows)
+        return to_frame(like, columns, same_rows, as_given)
     return {name: cells if isinstance(cells, np.ndarray) else as_text(cells).cells() for name, cells in columns.items()}
 
 

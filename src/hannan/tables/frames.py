@@ -2,46 +2,81 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hannan.errors import InputError
 from hannan.tables.columns import Column, Stamps, Text, Zoned, as_text, from_cells
+from hannan.tables.names import unnamed_key
 from hannan.tables.table import Table, check_distinct
 
 if TYPE_CHECKING:
     import narwhals as nw
 
 
+class AsGiven(NamedTuple):
+    """Columns to copy from a frame in its own types, so that a result joins to it; and which rows, if not all."""
+
+    names: Collection[str] = ()
+    rows: NDArray[Any] | None = None
+
+
+NONE_AS_GIVEN = AsGiven()
+_TIME_KINDS = {"datetime64", "period", "date"}
+
+
 def from_frame(frame: Any) -> Table:
-    """View a frame as a table. A pandas index that is named or holds times gives the leading columns."""
+    """View a frame as a table. A pandas index gives the leading columns, unless it is a nameless one of labels."""
     import narwhals as nw
 
     if nw.dependencies.is_pandas_dataframe(frame):
-        named = [(str(name), series) for name, series in frame.items()]
-        check_distinct((name for name, _ in named), "the table")
-        own = dict(named)
-        levels = {name: series for name, series in _index_levels(frame.index).items() if name not in own}
-        return Table({name: _from_pandas(series) for name, series in (levels | own).items()})
+        check_distinct(map(str, frame.columns), "the table")
+        return Table({name: _from_pandas(series) for name, series in _pandas_columns(frame).items()})
     if nw.dependencies.is_pyarrow_table(frame):
         check_distinct(frame.column_names, "the table")
     return Table({series.name: _from_series(series) for series in _wrap(frame).iter_columns()})
 
 
-def to_frame(like: Any, columns: dict[str, Column], same_rows: bool = True) -> Any:
+def snapshot(frame: Any) -> Any:
+    """A frame that shares the data, but that sorting the original in place leaves as it is."""
+    if hasattr(frame, "iloc"):
+        return frame.copy(deep=False)
+    return frame.clone() if hasattr(frame, "clone") else frame
+
+
+def to_frame(like: Any, columns: dict[str, Column], same_rows: bool = True, as_given: AsGiven = NONE_AS_GIVEN) -> Any:
     """A frame of the same kind as ``like``. With ``same_rows``, a pandas result gets its index."""
     import narwhals as nw
 
-    backend = _backend(like)
-    series = {name: _to_series(name, column, backend).to_native() for name, column in columns.items()}
+    backend, own = _backend(like), _own_columns(like, as_given)
+    series = {
+        name: own[name] if name in own else _to_series(name, column, backend).to_native()
+        for name, column in columns.items()
+    }
     if not backend.is_pandas():
         return nw.from_dict(series, backend=backend).to_native()
     frame = backend.to_native_namespace().DataFrame(series)
     if same_rows:
         frame.index = like.index
     return frame
+
+
+def _own_columns(frame: Any, as_given: AsGiven) -> dict[str, Any]:
+    names, rows = as_given
+    if not names:
+        return {}
+    if _backend(frame).is_pandas():
+        every = _pandas_columns(frame)
+        picked = {name: every[name] for name in names if name in every}
+        return {
+            name: own.iloc[slice(None) if rows is None else rows].reset_index(drop=True) for name, own in picked.items()
+        }
+    wrapped = _wrap(frame)
+    picked = {name: wrapped[name] for name in names if name in wrapped.columns}
+    return {name: (own if rows is None else own[rows]).to_native() for name, own in picked.items()}
 
 
 def to_series(like: Any, name: str, values: Column) -> Any:
@@ -65,14 +100,22 @@ def _backend(like: Any) -> Any:
     return nw.Implementation.PANDAS if nw.dependencies.is_pandas_dataframe(like) else _wrap(like).implementation
 
 
-def _index_levels(index: Any) -> dict[str, Any]:
-    levels = {}
-    for level in map(index.get_level_values, range(index.nlevels)):
+def _pandas_columns(frame: Any) -> dict[str, Any]:
+    own, levels = {str(name): series for name, series in frame.items()}, dict[str, Any]()
+    for position, level in enumerate(map(frame.index.get_level_values, range(frame.index.nlevels))):
         if level.name is not None:
             levels[str(level.name)] = level.to_series()
-        elif level.inferred_type in ("datetime64", "period", "date"):
-            levels.setdefault("time", level.to_series())
-    return levels
+        elif level.inferred_type in _TIME_KINDS:
+            levels["time" if "time" not in levels else f"level_{position}"] = level.to_series()
+        elif frame.index.nlevels > 1 and not _counts_rows(frame.index, position):  # as `pd.concat` labels its parts
+            levels[unnamed_key(position, levels.keys() | own.keys())] = level.to_series()
+    return {name: series for name, series in levels.items() if name not in own} | own
+
+
+def _counts_rows(index: Any, position: int) -> bool:
+    """Whether a level is the last, of integers, and not below one of times."""
+    kinds = [level.inferred_type for level in index.levels]
+    return position == len(kinds) - 1 and kinds[-1] == "integer" and not _TIME_KINDS.intersection(kinds)
 
 
 def _from_pandas(series: Any) -> Column:
@@ -102,6 +145,8 @@ def _from_series(series: nw.Series[Any]) -> Column:
     import narwhals as nw
 
     dtype = series.dtype
+    if dtype in (nw.Int128, nw.UInt128):
+        return from_cells(series.to_list())
     if dtype.is_integer() and not series.null_count():
         return _from_integers(series.to_numpy())
     if dtype.is_numeric() or dtype == nw.Boolean:

@@ -1,12 +1,12 @@
 """What a column's name and form say about it. Outcomes are never consulted, so nothing here looks ahead."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hannan.tables import Table
-from hannan.tables.table import fold
+from hannan.tables.table import Table, fold
 
 Names = str | Sequence[str] | None
 
@@ -31,7 +31,7 @@ _ID = re.compile(
 _UNIT = "(h|d|w|m|(hour|day|week|month|step|period)s?)"
 _HORIZON = re.compile(rf"(forecast)?(horizon|lead(time)?)(in)?{_UNIT}?|{_UNIT}?ahead|fh|h|step")
 _FOLD = re.compile(r"(cv|test|backtest|forecast)?(fold|window|split|backtest)(id|idx|index|no|nr|num|number)?")
-_INTERVAL_END = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")
+_DECORATION = re.compile(r"['’]|(?<=[^\W\d])[.,]|(?<=[^\W\d])[-_](?=\w)|(?<=\w)[-_](?=[^\W\d])")
 
 
 def plain(name: str) -> str:
@@ -51,6 +51,11 @@ def is_horizon(table: Table, name: str) -> bool:
 
 def is_fold(name: str) -> bool:
     return bool(_FOLD.fullmatch(plain(name)))
+
+
+def unnamed_key(position: int, taken: Collection[str]) -> str:
+    """What to call a nameless level of a pandas index that labels series."""
+    return f"level_{position}_key" if "series" in map(plain, taken) else "series"
 
 
 def has(table: Table, name: object) -> bool:
@@ -80,6 +85,11 @@ def is_id(table: Table, name: str) -> bool:
     return bool(_ID.fullmatch(name.strip())) and is_whole(table, name)
 
 
+def counts_rows(table: Table, name: str) -> bool:
+    """Whether the column is named as an index is when it is saved."""
+    return bool(re.fullmatch(r"(unnamed\d+)?", plain(name))) or is_named(table, name, _COUNTERS)
+
+
 def could_be_key(table: Table, name: str) -> bool:
     return not table.looks_numeric(name) or is_id(table, name)
 
@@ -88,24 +98,23 @@ def changes_with_time(table: Table, name: str) -> bool:
     return table.looks_dated(name) or is_fold(name) or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS)
 
 
+def without_case_or_spaces(text: str) -> str:
+    return re.sub(r"[ \t\u200b\ufeff]", "", unicodedata.normalize("NFKC", text).casefold())
+
+
 def loosely(label: str) -> str:
-    """A key as it may come back from a spreadsheet: without case, spaces, or a number's spare zeros."""
-    return re.sub(r"(?<![^\x1f])0+(?=\d)|(?<=\d)\.0+(?![^\x1f])| +", "", label.casefold())
+    """A key as it may come back from elsewhere: without case, spaces, marks in words, or a number's spare zeros."""
+    return re.sub(
+        r"(?<![^\x1f])0+(?=\d)|(?<=\d)\.0+(?![^\x1f])", "", without_case_or_spaces(_DECORATION.sub("", label))
+    )
 
 
 def why_no_forecast(table: Table, name: str) -> str:
     """The reason that the column cannot hold forecasts, or an empty string if it can."""
     if not table.looks_numeric(name) or table.looks_dated(name):
         return "not numbers"
-    if _INTERVAL_END.fullmatch(name):
-        return "an interval's end"
-    nameless = re.fullmatch(r"(unnamed\d+)?", plain(name))
-    counts = (
-        nameless
-        or is_fold(name)
-        or is_named(table, name, _COUNTERS | _CALENDAR | _FLAGS | ISSUES)
-        or is_horizon(table, name)
-    )
+    counts = counts_rows(table, name) or is_fold(name) or is_horizon(table, name)
+    counts = counts or is_named(table, name, _CALENDAR | _FLAGS | ISSUES)
     return "an id, a flag or a date part" if is_id(table, name) or (counts and is_whole(table, name)) else ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from hannan.errors import InputError
 from hannan.tables import names as usual
 from hannan.tables.dates import DAY
+from hannan.tables.distributions import quantile_columns
 from hannan.tables.moments import read_moments
 from hannan.tables.names import is_named, is_whole, why_no_forecast
 from hannan.tables.table import Table
@@ -25,7 +26,10 @@ class Unclaimed:
         return list(filter(self.table.looks_dated, self.names))
 
     def numeric(self) -> list[str]:
-        return [name for name in self.names if not why_no_forecast(self.table, name)]
+        """The columns that could hold forecasts. A model's median counts only if no other column is left."""
+        names = [name for name in self.names if not why_no_forecast(self.table, name)]
+        quantiles = quantile_columns(names, self.table.numbers)
+        return [n for n in names if n not in quantiles] or [n for n in names if quantiles[n].level == 0.5] or names
 
     def claim(self, candidates: list[str], role: str) -> str | None:
         if len(candidates) > 1:

@@ -113,3 +113,13 @@ def test_the_real_sample(data):
     assert len(ours) == (theirs.output_type == "quantile").sum()
     assert set(ours.location) == set(theirs.location)
     assert result.to_dict()["screened"]["outcomes"] < 10  # a first miss is not a wild outcome
+
+
+def test_an_earlier_round_learns_from_the_outcomes_as_they_stood(hub):
+    path, as_of = hub / "target-data" / "time-series.csv", ROUNDS[8]
+    first = pd.read_csv(path, dtype={"location": str}, parse_dates=["target_end_date"])
+    first["as_of"] = first.target_end_date + pd.Timedelta("4D")
+    first[first.as_of <= as_of].drop(columns="as_of").to_csv(path, index=False)
+    expected = hannan.combine(hub, as_of=as_of).submission["value"]
+    pd.concat([first, first.assign(as_of=pd.Timestamp("2025"), observation=0.0)]).to_csv(path, index=False)
+    np.testing.assert_allclose(hannan.combine(hub, as_of=as_of).submission["value"], expected)

@@ -107,7 +107,7 @@ class _Plan:
         if roles.model:
             raise InputError("A Dask frame needs a column for each model, not a row for each.")
         return cls(
-            options, options.setup(roles.level is not None), roles, select_columns(table, roles, options, False).experts
+            options, options.setup(roles.level is not None), roles, select_columns(table, roles, options).experts
         )
 
     def run(self, part: Any, keep_weights: bool = False) -> Result:

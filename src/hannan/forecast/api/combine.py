@@ -1,5 +1,6 @@
 """Combine a whole table of forecasts."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -27,6 +28,7 @@ from hannan.numerics.arrays import Floats
 from hannan.rules import Rule
 from hannan.schedule import Timing
 from hannan.schedule.timing import Block, Delay
+from hannan.tables.frames import snapshot
 from hannan.tables.names import Names
 
 
@@ -137,18 +139,18 @@ def combine_table(
     progress: Progress | None = None,
     keep_weights: bool = False,
 ) -> Result:
-    def read(options: Options, resuming: bool) -> Intake:
+    def read(options: Options, earlier: Collection[str] | None) -> Intake:
         table, settled = as_tables(forecasts, outcomes, options)
-        return take_in(table, options, settled, resuming, for_state=state is not None)
+        return take_in(table, options, settled, earlier is not None, state is not None, earlier or ())
 
     files = files_among(forecasts, outcomes)
     files += [path for folder in files if folder.is_dir() for path in hub_files(folder)]
-    source = Source(None if is_path(forecasts) else forecasts, files)
+    source = Source(None if is_path(forecasts) else snapshot(forecasts), files)
     if state:
         from hannan.forecast.api.resume import resume
 
         return resume(state, read, options, progress, source)
-    intake = read(options, False)
+    intake = read(options, None)
     run = Combination(intake.setup, intake.panel, progress, keep_weights)
     return Result(run.issued.forecast, run, intake.layout, source)
 

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hannan.files import write_table
 from hannan.files.output import FilePath, check_outputs
 from hannan.forecast.combination import Combination
@@ -14,6 +16,7 @@ from hannan.forecast.report.summary import summarise
 from hannan.numerics.arrays import Floats
 from hannan.online.results import joined, table_like, without_nan
 from hannan.tables import Column
+from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 
 
 class Source(NamedTuple):
@@ -66,7 +69,9 @@ class Result:
     @cached_property
     def table(self) -> Any:
         """The rows that `--out` writes: the keys, the target, the forecast and any intervals."""
-        return self._frame(self.forecast_columns())
+        columns, (names, rows) = self.forecast_columns(), self.layout.as_given if self.layout else NONE_AS_GIVEN
+        keys = AsGiven([name for name in names if columns[name] is self._keys()[name]], rows)
+        return table_like(self._source.like, columns, self._same_rows, keys)
 
     @cached_property
     def weights(self) -> Any:
@@ -99,13 +104,14 @@ class Result:
     def scores(self) -> dict[str, float]:
         """The score, beside those of the mean, the median, and the best expert and fixed mix in hindsight."""
         scores = self.run.scores
-        baselines = {"best_expert": float(scores.experts.min()), "best_mix": scores.best_mix}
+        baselines = {"best_expert": float(scores.experts[scores.best_expert]), "best_mix": scores.best_mix}
         return {"combined": scores.combined, "mean": scores.mean, "median": scores.median, **baselines}
 
     @property
     def expert_scores(self) -> dict[str, float]:
-        """Where an expert sleeps the mean stands in, so that all are scored on the same rows."""
-        return dict(zip(self.experts, self.run.scores.experts.tolist(), strict=True))
+        """Where an expert sleeps the mean stands in, so that all are scored on the same rows. NaN if it always does."""
+        scores = self.run.scores
+        return dict(zip(self.experts, np.where(scores.baselines.awake, scores.experts, np.nan).tolist(), strict=True))
 
     @property
     def regret(self) -> float:

@@ -1,6 +1,6 @@
 """`combine` with a state: go on from where the last run stopped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from hannan.forecast.state.settings import fill_in, refuse_contradictions, setti
 from hannan.forecast.state.view import recorded_run
 from hannan.storage.store import Store, open_store
 
-Reader = Callable[[Options, bool], Intake]  # reads the user's table with these options, and whether it resumes
+Reader = Callable[[Options, Collection[str] | None], Intake]  # reads the user's table; given the experts, it resumes
 
 
 def resume(path: Path, read: Reader, options: Options, progress: Progress | None, source: Source) -> Result:
@@ -53,7 +53,7 @@ def resume(path: Path, read: Reader, options: Options, progress: Progress | None
 
 
 def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]:
-    intake = read(options, False)
+    intake = read(options, None)
     roles = intake.layout.roles
     if roles.time is None:
         raise InputError(
@@ -72,7 +72,7 @@ def _go_on(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]
             "Go on from it with hannan.load, or use a new state file."
         )
     saved = open_saved(store, options, head)
-    intake = read(filled := fill_in(options, head["settings"], store.path), True)
+    intake = read(filled := fill_in(options, head["settings"], store.path), saved.labels.experts)
     extend_keys(saved, intake.layout.roles)
     refuse_new_key(saved, intake, store.path)
     refuse_contradictions(head["settings"], settings_of(intake.setup, intake.layout.roles, filled, {}), store.path)

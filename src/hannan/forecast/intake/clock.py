@@ -6,13 +6,15 @@ from hannan.errors import InputError
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles
 from hannan.forecast.panel import Panel
-from hannan.numerics.arrays import Flags, Floats, count, rank, rank_rows
-from hannan.schedule import DAY
+from hannan.numerics.arrays import Codes, Flags, Floats, count, rank, rank_rows
+from hannan.online.look_ahead import questions
+from hannan.online.look_ahead.folds import fold_codes, fold_spans
+from hannan.online.look_ahead.history import History
+from hannan.schedule.timing import DAY, SECOND
 from hannan.tables import Column, Moments, Table
 from hannan.tables.clock import read_beside
 from hannan.tables.columns import spell
 from hannan.tables.moments import filled, read_as_of
-from hannan.tables.names import is_horizon
 
 _HOW_TO_SAY = (
     "Say when the forecasts were made: --issued COLUMN; --block day (or week, or a number of times) for a block "
@@ -20,7 +22,9 @@ _HOW_TO_SAY = (
 )
 
 
-def read_issued(table: Table, roles: Roles, options: Options, time: Moments, settled: Flags) -> tuple[Floats, Column]:
+def read_issued(
+    table: Table, roles: Roles, options: Options, time: Moments, series: Codes, settled: Flags
+) -> tuple[Floats, Column]:
     """When each row was issued, and the column that says so, with `as_of` wherever the table does not."""
     name = str(roles.issued)
     if options.block is not None:
@@ -28,7 +32,11 @@ def read_issued(table: Table, roles: Roles, options: Options, time: Moments, set
             f"{table.source}: --block and {'--as-of' if name not in table.columns else repr(name)} both say when "
             "forecasts are made. Leave out one of them; --ignore leaves out a column."
         )
-    issued = read_beside(table, name, time, options.dayfirst)
+    if name in table.columns and (folds := fold_codes(table, name)) is not None:
+        step = 1 if not time.dated else SECOND if (time.wall % DAY).any() else DAY
+        issued = fold_spans(folds, time.instant, series)[0] - step
+    else:
+        issued = read_beside(table, name, time, options.dayfirst)
     if not (empty := np.isnan(issued)).any():
         return issued, table.columns[name]
     if options.as_of is None:
@@ -44,26 +52,26 @@ def read_issued(table: Table, roles: Roles, options: Options, time: Moments, set
             "cannot have been forecast then. Give earlier rows their own issue times in a column, "
             "or leave out --as-of and state the schedule with --block or --delay."
         )
-    column = table.columns[str(roles.time) if empty.all() else name]
+    column = table.columns[(roles.time or name) if empty.all() else name]
     return np.where(empty, as_of.instant, issued), filled(column, empty, as_of, spell(options.as_of))
 
 
-def require_schedule(table: Table, panel: Panel, roles: Roles, options: Options) -> None:
+def require_order(table: Table, panel: Panel, roles: Roles, options: Options, unused: list[str]) -> None:
+    """Stop where a table with no times seems to have its newest row first."""
+    if roles.time is None and options.delay is None and not roles.model:
+        waiting = np.isnan(panel.outcomes) & ~np.isnan(panel.experts).all(1)
+        questions.ask_about_order(table, unused, panel.series.codes, waiting)
+
+
+def require_schedule(table: Table, panel: Panel, roles: Roles, options: Options, history: History) -> None:
     """Stop where one step ahead, the default, is probably not how the forecasts were made."""
     if roles.issued or roles.known or options.block is not None or options.delay is not None:
         return
-    time, wall, *_ = panel.clock
-    series = panel.series.codes
-    if panel.dated and (wall % DAY).any() and count(rank_rows(series, wall // DAY)) < count(rank_rows(series, time)):
-        raise InputError(
-            f"{table.source}: {roles.hour or roles.time!r} has several times within a day. Taking day-ahead forecasts "
-            f"as one step ahead would use outcomes that were not known yet. {_HOW_TO_SAY}"
-        )
-    for name in (name for name in table.columns if is_horizon(table, name) and name not in (roles.time, *panel.names)):
-        if not table.looks_numeric(name) or np.fmax.reduce(table.numbers(name)) > 1:
-            raise InputError(
-                f"{table.source}: {name!r} suggests that forecasts look several steps ahead. {_HOW_TO_SAY}"
-            )
+    time, series = panel.clock.time, panel.series.codes
+    if panel.dated:
+        questions.ask_about_hours(table, roles.hour or roles.time, panel.clock, series, _HOW_TO_SAY)
+    used = {roles.time, *panel.names}
+    questions.ask_about_horizons(table, (name for name in table.columns if name not in used), _HOW_TO_SAY)
     future = np.flatnonzero(time > time[~np.isnan(panel.outcomes)].max(initial=-np.inf))
     future = future[~np.isnan(panel.experts[future]).all(1)]
     if future.size and count(rank_rows(series[future], time[future])) > count(rank(series[future])):
@@ -71,3 +79,4 @@ def require_schedule(table: Table, panel: Panel, roles: Roles, options: Options)
             f"{table.source}: the last {count(rank(time[future]))} times have no outcome yet, so the forecasts seem to "
             f"look several steps ahead. {_HOW_TO_SAY}"
         )
+    questions.ask_about_steps(table, history, panel.clock.wall if panel.dated else None, _HOW_TO_SAY)

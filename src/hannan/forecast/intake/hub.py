@@ -71,8 +71,7 @@ def read_hub(table: Table, options: Options, outcomes: Table | None, resuming: b
         options = replace(options, min=0.0)
         notes.append("No model goes below 0, so neither does the combination. --min overrides this.")
     if outcomes is not None:
-        outcomes, revised = _observations(outcomes, by, options.dayfirst)
-        versions = ", in their latest versions" if revised else ""
+        outcomes, versions = _observations(outcomes, by, options)
         notes.append(f"Outcomes are from {outcomes.source}{versions}.")
     options = replace(
         options,
@@ -130,21 +129,28 @@ def _up_to_round(table: Table, issued: str, options: Options) -> Table:
     return table.take(~(rounds.instant > as_of))
 
 
-def _observations(table: Table, by: list[str], dayfirst: bool | None) -> tuple[Table, bool]:
-    """Time-series or oracle-output data as one outcome for each task, and whether it had several versions."""
+def _observations(table: Table, by: list[str], options: Options) -> tuple[Table, str]:
+    """Time-series or oracle-output data as one outcome for each task, and words for the versions that were taken."""
+    dayfirst = options.dayfirst
     if _TYPE in table.columns:
         table = table.take(~_holds(table, _TYPE, "pmf", "cdf"))  # their oracle values are ones and zeros
     if (time := next((name for name in table.columns if plain(name) in TIMES), None)) is None:
-        return table, False
+        return table, ""
     table = table.take(~np.isnan(table.moments(time, dayfirst).instant))
     if "as_of" not in table.columns:
-        return table, False
+        return table, ""
+    versions, cutoff, words = table.moments("as_of", dayfirst), np.inf, ""
+    version = versions.instant
+    if options.as_of is not None and not np.isnan(version).all():
+        cutoff, words = read_as_of(options.as_of, dayfirst, versions).instant[0], f", as of {spell(options.as_of)}"
+        if cutoff < np.nanmin(version):
+            cutoff, words = np.nanmin(version), ", in their first version, which is later than this round"
     keys = (table.keys(name).codes for name in by if name in table.columns)
     cases = rank_rows(table.moments(time, dayfirst).instant, *keys)
-    version, latest = table.moments("as_of", dayfirst).instant, np.full(count(cases), -np.inf)
-    np.fmax.at(latest, cases, version)
-    superseded = version < latest[cases]
-    return table.take(~superseded), bool(superseded.any())
+    latest = np.full(count(cases), -np.inf)
+    np.fmax.at(latest, cases, np.where(version > cutoff, np.nan, version))
+    unused = (version < latest[cases]) | (version > cutoff)
+    return table.take(~unused), words or (", in their latest versions" if unused.any() else "")
 
 
 def _typed(table: Table, name: str) -> Column:

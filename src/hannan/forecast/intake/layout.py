@@ -10,6 +10,7 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, Integers
 from hannan.tables import Column, Text
+from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Layout:
     keys: dict[str, Column]  # the columns that identify a row, and the target
     left_out: dict[str, str]  # columns that were not taken as experts, and why
     same_rows: bool = True  # whether the panel's rows are the input's own
+    as_given: AsGiven = NONE_AS_GIVEN  # the keys that a frame gets back as it had them
     notes: tuple[str, ...] = ()
     compared: dict[str, Floats] = field(default_factory=dict)  # forecasts to score beside ours, but not to combine
     zoned: bool = False  # whether the times have UTC offsets

@@ -1,5 +1,6 @@
 """A table with a row for each model, turned into one with a column for each."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,18 +9,19 @@ from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_size
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles
-from hannan.forecast.intake.wide import Selection
+from hannan.forecast.intake.selection import IGNORED, NOT_LISTED, Selection
 from hannan.forecast.panel import Panel
 from hannan.numerics.arrays import Codes, Floats, Integers, count, last_rows, rank_pairs, rank_rows
 from hannan.tables import Table, Text
+from hannan.tables.distributions import not_point_forecasts
 from hannan.tables.keys import read_keys
-from hannan.tables.names import Names, could_be_key, has, split
+from hannan.tables.names import Names, could_be_key, find_all, has, split
 from hannan.text import quoted
 
 
-def select_models(table: Table, roles: Roles, options: Options, resuming: bool) -> Selection:
+def select_models(table: Table, roles: Roles, options: Options, earlier: Collection[str] | None = None) -> Selection:
     """Here --experts and --compare name models, and --ignore names models or columns."""
-    models = read_keys(table, roles.model).labels.tolist()
+    models, resuming = read_keys(table, roles.model).labels.tolist(), earlier is not None
 
     def find(names: Names, or_columns: bool = False) -> list[str]:
         wanted = [name.strip() for name in split(names, models)]
@@ -31,8 +33,18 @@ def select_models(table: Table, roles: Roles, options: Options, resuming: bool) 
     compared = find(options.compare)
     aside = {roles.target, *compared, *find(options.ignore, or_columns=True)}
     experts = [name for name in (models if options.experts is None else find(options.experts)) if name not in aside]
+    spreads = {}
+    if options.experts is None:  # the rows are not lined up yet, so only the names count
+        setup = options.setup(roles.level is not None)
+        spreads = not_point_forecasts(experts, lambda _: np.zeros(0), getattr(setup.loss, "level", 0.5))
+        spreads = {name: why for name, why in spreads.items() if name not in (earlier or ())}
+        spreads = {} if len(spreads) == len(experts) else spreads
+    experts = [name for name in experts if name not in spreads]
     check_size(len(table), len(experts))
-    return Selection(experts, compared, {})
+    used = {roles.target, roles.model, roles.value, *roles.keys, *experts, *compared}
+    left_out = dict.fromkeys(table.columns, "not used") | dict.fromkeys(models, NOT_LISTED) | spreads
+    left_out |= dict.fromkeys([*find(options.ignore, True), *find_all(table, options.ignore, optional=True)], IGNORED)
+    return Selection(experts, compared, {name: why for name, why in left_out.items() if name not in used})
 
 
 def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tuple[Panel, dict[str, Floats], Integers]:

@@ -1,6 +1,7 @@
 """Outcomes in a table of their own: one for each series and time, whatever the horizon or level."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from hannan.tables.clock import read_beside, require_filled
 from hannan.tables.keys import read_keys, show_key
 from hannan.tables.moments import read_moments
 from hannan.tables.names import has, is_horizon, loosely
+from hannan.tables.twin_keys import MOST_TWINS, run_together
 from hannan.tables.unclaimed import Unclaimed
-from hannan.text import quoted
+from hannan.text import counted, quoted
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def read_outcomes(
 
     shared = {name: own for name, own in keys.items() if own is not None}
     for name, own in shared.items():
-        _refuse_respelled(table, own, forecasts, name)
+        _refuse_respelled(table, own, forecasts, name, instants)
     labels = read_keys(table, *shared.values())
     cases = rank_rows(labels.codes, instants)
     rows = last_rows(cases)
@@ -104,7 +106,7 @@ def read_outcomes(
 
 
 def describe_match(outcomes: Outcomes, found: Integers, series: Text, time: Floats, source: str) -> list[str]:
-    """Notes on the forecasts that found no outcome. Raises if none did, although some should have."""
+    """Notes on the forecasts and outcomes that found no match. Raises if none did, although some should have."""
     unmatched = list(map(show_key, sorted(set(series.labels) - set(outcomes.series.labels))))
     if not (found >= 0).any():
         if outcomes.time.size and len(unmatched) == series.labels.size:
@@ -123,18 +125,27 @@ def describe_match(outcomes: Outcomes, found: Integers, series: Text, time: Floa
     np.maximum.at(latest, series.codes[found >= 0], time[found >= 0])
     if gaps := np.count_nonzero((found < 0) & (time < latest[series.codes])):
         notes.append(f"{source} has later outcomes, but none for {gaps:,} of the rows.")
+    idle = outcomes.time >= time.min()  # earlier ones are what the models were trained on
+    idle[found[found >= 0]] = False
+    if idle.any():
+        strangers = sorted(set(outcomes.series[idle].labels) - set(series.labels))
+        whose = f" The forecasts have no series {quoted(map(show_key, strangers), 3)}." if strangers else ""
+        notes.append(f"{source} has {counted(int(idle.sum()), 'outcome')} that no forecast matches.{whose}")
     return notes
 
 
-def _refuse_respelled(table: Table, own: str, forecasts: Table, name: str) -> None:
+def _refuse_respelled(table: Table, own: str, forecasts: Table, name: str, time: Floats) -> None:
+    """Refuse a key that is nearly one of the forecasts', unless that one has its own outcomes at the same times."""
     keys, theirs = table.keys(own), set(forecasts.keys(name).labels)
-    unsettled = {loosely(label): label for label in sorted(theirs - set(keys.labels))}
-    if any(near := [label not in theirs and loosely(label) in unsettled for label in keys.labels]):
-        row, label = keys.first(near)
-        raise InputError(
-            f"{table.where(row, own)}: {label!r} matches no forecast, but {forecasts.source} has "
-            f"{unsettled[loosely(label)]!r}. Keys are text: spell them alike in both tables."
-        )
+    strangers = [(code, label) for code, label in enumerate(keys.labels) if label not in theirs]
+    twins = {loosely(label): label for label in sorted(theirs)} if strangers else {}
+    for code, label in islice(((code, label) for code, label in strangers if loosely(label) in twins), MOST_TWINS):
+        rows, twin = keys.codes == code, twins[loosely(label)]
+        if not run_together(rows, keys.spread(keys.labels == twin, False), time):
+            raise InputError(
+                f"{table.where(int(rows.argmax()), own)}: {label!r} matches no forecast, but {forecasts.source} has "
+                f"{twin!r}. Keys are text: spell them alike in both tables."
+            )
 
 
 def _spread_over(

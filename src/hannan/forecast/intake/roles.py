@@ -10,10 +10,12 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.intake.options import Options
 from hannan.numerics.arrays import Codes, count, rank, rank_rows
+from hannan.online.look_ahead.folds import find_fold
 from hannan.tables import Table
 from hannan.tables import names as usual
+from hannan.tables.clock import read_time
 from hannan.tables.moments import read_moments
-from hannan.tables.names import could_be_key, find_all, has, is_named, is_whole, split
+from hannan.tables.names import could_be_key, find_all, has, is_fold, is_named, is_whole, split
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import quoted
 
@@ -88,12 +90,16 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
         target = _own_target(free, target, model, resuming)
 
     roles = Roles(target, time, issued, known, tuple(by), pool, level, model, value, hour)
-    if options.as_of is not None and issued is None:
+    if not (by or options.by is not None):
+        roles = replace(roles, by=_find_series(free, roles, options.dayfirst))
+    if not (resuming or issued or options.block is not None or options.delay is not None):
+        roles = replace(roles, issued=_find_fold(free, roles, options.dayfirst))
+    if options.as_of is not None and roles.issued is None:
         if resuming:
             raise InputError("The saved state has no issue times, so --as-of does not apply. Leave it out.")
         roles = replace(roles, issued="cutoff" if time == "ds" else "issued")
     _check(roles, free, options, resuming)
-    return roles if by or options.by is not None else replace(roles, by=_find_series(free, roles, options.dayfirst))
+    return roles
 
 
 def target_of(outcomes: Table, name: str | None, keys: Collection[str | None]) -> str:
@@ -145,7 +151,7 @@ def _find_long(free: Unclaimed, model: str | None, value: str | None) -> tuple[s
 
 def _check(roles: Roles, free: Unclaimed, options: Options, resuming: bool) -> None:
     source = free.table.source
-    if roles.time is None and (roles.issued or roles.known):
+    if roles.time is None and ((roles.issued and not is_fold(roles.issued)) or roles.known):
         raise InputError(f"{source}: say with --time which column holds the time that each row forecasts.")
     scheduled = resuming or roles.issued or roles.known or options.block or options.delay is not None
     if not scheduled and (others := free.dated()):
@@ -160,15 +166,26 @@ def _check(roles: Roles, free: Unclaimed, options: Options, resuming: bool) -> N
         raise InputError(f"{source}: {clash.pop()!r} is the target, a time or a key, so it cannot be a forecast.")
 
 
+def _find_fold(free: Unclaimed, roles: Roles, dayfirst: bool | None) -> str | None:
+    """A backtest's column of folds stands in for the issue times."""
+    table, names = free.table, [name for name in free.names if is_fold(name) and name not in roles.by]
+    if not names:
+        return None
+    keys = (table.keys(name).codes for name in (*roles.series, roles.level, roles.model) if name)
+    series = rank_rows(np.zeros(len(table), np.int32), *keys)
+    return find_fold(table, names, read_time(table, roles.time, roles.hour, dayfirst, False, series).instant, series)
+
+
 def _find_series(free: Unclaimed, roles: Roles, dayfirst: bool | None) -> tuple[str, ...]:
     """The fewest key-like columns that leave each series one row at a time, and that recur from time to time."""
     table = free.table
-    key_like = [name for name in free.names if could_be_key(table, name)]
-    integers = [name for name in free.names if name not in key_like and is_whole(table, name)]
+    folds = [] if roles.issued else list(filter(is_fold, free.names))
+    key_like = [name for name in free.names if name not in folds and could_be_key(table, name)]
+    integers = [name for name in free.names if name not in key_like + folds and is_whole(table, name)]
     if roles.time is None or not (key_like or integers):
         return ()
     times = rank(read_moments(table, roles.time, dayfirst, roles.hour).instant)
-    others = [name for name in (roles.issued, roles.level, roles.pool, roles.model) if name in table.columns]
+    others = [name for name in (roles.issued, roles.level, roles.pool, roles.model, *folds) if name in table.columns]
     moments = rank_rows(times, *(table.keys(str(name)).codes for name in others))
     if count(moments) == len(table):
         return ()
@@ -176,11 +193,8 @@ def _find_series(free: Unclaimed, roles: Roles, dayfirst: bool | None) -> tuple[
     if found := _fewest_keys(keys, times, moments):
         return found
     # A column of integers is a key if it has about as many values as a time has rows, and tells all those rows apart.
-    most_rows, numbers = (
-        np.bincount(moments).max(),
-        {name: rank(np.nan_to_num(table.numbers(name))) for name in integers},
-    )
-    fitting = ((name, codes) for name, codes in numbers.items() if 1 < count(codes) <= 1.5 * most_rows)
+    most_rows, numbers = np.bincount(moments).max(), ((name, rank(table.keys(name).codes)) for name in integers)
+    fitting = ((name, codes) for name, codes in numbers if 1 < count(codes) <= 1.5 * most_rows)
     keys |= dict(islice(fitting, _MOST_KEY_CANDIDATES))
     found = _fewest_keys(keys, times, moments)
     return found if count(rank_rows(moments, *(keys[name] for name in found))) == len(table) else ()

@@ -1,17 +1,18 @@
 """A table, and perhaps a second one of outcomes, as a checked panel."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_classes, check_values
-from hannan.forecast.intake.clock import read_issued, require_schedule
+from hannan.forecast.intake.clock import read_issued, require_order, require_schedule
 from hannan.forecast.intake.hub import is_hub, read_hub
 from hannan.forecast.intake.keys import read_levels
 from hannan.forecast.intake.layout import Intake, Layout
 from hannan.forecast.intake.long import pivot, select_models
-from hannan.forecast.intake.non_forecasts import check_for_non_forecasts
+from hannan.forecast.intake.non_forecasts import check_for_leaks, check_for_non_forecasts, history_of
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.outcomes import Outcomes, describe_match, read_outcomes
 from hannan.forecast.intake.repeats import refuse_repeats
@@ -23,16 +24,24 @@ from hannan.numerics.arrays import Floats, Integers, as_floats, rank_rows
 from hannan.schedule import Clock
 from hannan.tables import Table, Text
 from hannan.tables.clock import read_beside, read_time, require_filled
+from hannan.tables.frames import AsGiven
 from hannan.tables.keys import read_keys
 from hannan.tables.names import changes_with_time, could_be_key, find_all, has
+from hannan.tables.twin_keys import check_spelling
 
 
 def take_in(
-    table: Table, options: Options, outcomes: Table | None = None, resuming: bool = False, for_state: bool = False
+    table: Table,
+    options: Options,
+    outcomes: Table | None = None,
+    resuming: bool = False,
+    for_state: bool = False,
+    earlier: Collection[str] = (),
 ) -> Intake:
     """`outcomes` are matched by series and time or, if they are a lone column, by position.
 
     When `resuming`, the options come from a saved state, and the table need not have all the columns that they name.
+    `earlier` are then the state's experts.
     """
     if not len(table):
         raise InputError(f"{table.source} has no rows." + (ONLY_OUTCOMES if resuming else ""))
@@ -43,16 +52,17 @@ def take_in(
         table, options, outcomes = hub.table, hub.options, hub.outcomes
     roles = find_roles(table, options, outcomes, resuming)
     setup = options.setup(levelled=roles.level is not None)
-    selection = (select_models if roles.model else select_columns)(table, roles, options, resuming)
+    selection = (select_models if roles.model else select_columns)(table, roles, options, earlier if resuming else None)
     columns = [roles.value] if roles.value else selection.experts
     intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
     panel, keys, notes = intake.panel, intake.layout.keys, [*(hub.notes if hub else []), *intake.layout.notes]
 
+    as_given = [] if hub else [name for name in roles.keys if keys.get(name) is table.columns.get(name, ())]
+
     def place(row: int, expert: int | None) -> str:
         return table.where(row, roles.target if expert is None else columns[expert])
 
-    if options.experts is None and not roles.model:
-        notes += check_for_non_forecasts(table.source, roles.target, panel)
+    notes += check_spelling(table, [*roles.series, roles.model], panel.clock.time if roles.time else None)
     check_values(setup, panel.experts, panel.outcomes, place)
     if roles.model:
         panel, compared, rows = pivot(table, panel, roles, selection)
@@ -66,8 +76,14 @@ def take_in(
         if setup.forecast_type == "classes":
             check_classes(panel, place)
         refuse_repeats(table, panel, roles.time is not None, [n for n in table.columns if n not in {*keys, *columns}])
+    history = history_of(panel)
     if not resuming:
-        require_schedule(table, panel, roles, options)
+        require_order(table, panel, roles, options, list(selection.left_out))
+    if options.experts is None and not hub:
+        check_for_leaks(table.source, roles.target, panel, history)
+        notes += check_for_non_forecasts(table.source, roles.target, panel, history)
+    if not resuming:
+        require_schedule(table, panel, roles, options, history)
         if panel.clock.issued is not None and not np.ptp(panel.clock.issued):
             notes.append("Every forecast was issued at the same moment, so none could learn from an outcome.")
     if setup.forecast_type != "classes" or roles.target not in keys:
@@ -79,6 +95,7 @@ def take_in(
         keys=keys,
         left_out=selection.left_out,
         same_rows=not roles.model,
+        as_given=AsGiven(as_given, rows if roles.model else None),
         notes=tuple(notes),
         compared=compared,
         spare_keys={name: table.keys(name) for name in spare if for_state},
@@ -110,7 +127,7 @@ def _read_rows(
     keys = {name: column for name, column in table.columns.items() if name in (*roles.keys, roles.target)}
     issued = None
     if roles.issued:
-        issued, keys[roles.issued] = read_issued(table, roles, options, time, settled)
+        issued, keys[roles.issued] = read_issued(table, roles, options, time, series.codes, settled)
     clock = Clock(time.instant, time.wall, issued, known)
     panel = Panel(
         columns, stack(table, columns), values, clock, time.dated, series, read_keys(table, roles.pool), level

@@ -1,6 +1,7 @@
 """A table with a column for each model."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 
@@ -8,40 +9,40 @@ from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_size
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles
+from hannan.forecast.intake.selection import IGNORED, NOT_LISTED, Selection, not_forecasts
 from hannan.numerics.arrays import Floats
 from hannan.tables import Table
 from hannan.tables.names import find_all, why_no_forecast
+from hannan.text import quoted
 
 ONLY_OUTCOMES = " To add outcomes alone, give the last table of forecasts again, with --outcomes FILE."
 _VALUES_PER_COPY = 100_000  # a block that stays in cache while its columns are written
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The names of the models to combine and of those to compare with, and why other columns are neither."""
-
-    experts: list[str]
-    compared: list[str]
-    left_out: dict[str, str]
-
-
-def select_columns(table: Table, roles: Roles, options: Options, resuming: bool) -> Selection:
-    """When resuming, a model that was named may be absent today."""
+def select_columns(table: Table, roles: Roles, options: Options, earlier: Collection[str] | None = None) -> Selection:
+    """`earlier` are the experts of the state that is resumed. A model that was named may then be absent today."""
+    resuming = earlier is not None
     experts, ignored, compared = (
         find_all(table, names, resuming) for names in (options.experts, options.ignore, options.compare)
     )
     aside = {roles.target, *roles.keys, *ignored, *compared}
-    reasons = {}
+    others = [name for name in table.columns if name not in aside]
     if options.experts is None:
-        reasons = {name: why_no_forecast(table, name) for name in table.columns if name not in aside}
-        experts = [name for name, reason in reasons.items() if not reason]
+        reasons = {name: reason for name in others if (reason := why_no_forecast(table, name))}
+        candidates = [name for name in others if name not in reasons]
+        beside = [name for name in (roles.target, *compared) if name in table.columns and table.looks_numeric(name)]
+        spreads = not_forecasts(candidates, beside, cache(table.numbers), options.setup(bool(roles.level)), earlier)
+        experts, reasons = [name for name in candidates if name not in spreads], reasons | spreads
+    else:
+        spreads, reasons = {}, dict.fromkeys(set(others).difference(experts), NOT_LISTED)
     if not (experts := [name for name in experts if name not in aside]):
-        raise InputError(
-            f"{table.source} has no columns of forecasts."
-            + (ONLY_OUTCOMES if resuming else " Each model needs a column of numbers.")
-        )
+        remedy = ONLY_OUTCOMES if resuming else " Each model needs a column of numbers."
+        if spreads:
+            remedy = f" {quoted(spreads)} seem to describe distributions. To combine any of them, give --experts."
+        raise InputError(f"{table.source} has no columns of forecasts.{remedy}")
     check_size(len(table), len(experts))
-    return Selection(experts, compared, {name: reason for name, reason in reasons.items() if reason})
+    reasons |= dict.fromkeys(set(ignored).difference([roles.target, *roles.keys, *compared]), IGNORED)
+    return Selection(experts, compared, {name: reasons[name] for name in table.columns if name in reasons})
 
 
 def stack(table: Table, names: list[str]) -> Floats:

@@ -69,7 +69,7 @@ def named_experts(run: Combination) -> dict[int, str]:
     """The colours of the experts that charts name: the best, and those given the most weight."""
     weight = run.weights.sum(0, where=~np.isnan(run.issued.forecast)[:, None])
     if run.scores.cases:
-        weight[run.scores.experts.argmin()] = np.inf
+        weight[run.scores.best_expert] = np.inf
     return dict(zip(np.argsort(-weight, kind="stable").tolist(), PALETTE, strict=False))
 
 

@@ -1,5 +1,6 @@
 """How a run read its table, and what stands out in it, in words. The summary and the page share these."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from hannan.tables.columns import as_text
 from hannan.text import change, counted, listing, number
 
 FEWEST_ROUNDS = 30  # below this, a lead over the mean says little
+_MOST_NAMES = 200
 
 
 def score_name(run: Combination) -> str:
@@ -28,20 +30,30 @@ def describe_input(run: Combination, layout: Layout | None) -> dict[str, str]:
         roles, time = layout.roles, panel.clock.time
         taken["Target"] = roles.target
         taken["Time"] = "no column, so the rows are taken in order"
-        if roles.time:
-            names, rows = [name for name in (roles.time, roles.hour) if name], np.array([time.argmin(), time.argmax()])
+        if roles.time is not None:
+            names, rows = (
+                [n for n in (roles.time, roles.hour) if n is not None],
+                np.array([time.argmin(), time.argmax()]),
+            )
             ends = map(" ".join, zip(*(as_text(layout.keys[name][rows]).cells() for name in names), strict=True))
-            taken["Time"] = f"{' and '.join(names)}, from {' to '.join(ends)}"
-        taken["Series"] = f"{panel.series.labels.size:,}, by {', '.join(roles.series)}" if roles.series else "one"
+            taken["Time"] = f"{' and '.join(map(_shown, names))}, from {' to '.join(ends)}"
+        taken["Series"] = (
+            f"{panel.series.labels.size:,}, by {', '.join(map(_shown, roles.series))}" if roles.series else "one"
+        )
         if roles.pool:
             taken["Series"] += f"; {counted(panel.pool.labels.size, 'pool')}, by {roles.pool}"
         if roles.level:
             taken[run.setup.forecast_type.title()] = f"{roles.level}: {listing(panel.level.labels.tolist())}"
-    taken["Experts"] = listing(panel.names)
+    taken["Experts"] = listing(panel.names, _MOST_NAMES)
+    if layout and layout.roles.model:
+        taken["Experts"] += f"; named in {layout.roles.model}, with forecasts in {layout.roles.value}"
+    if layout and layout.compared:
+        taken["Compared"] = listing(list(layout.compared), _MOST_NAMES)
     if layout and layout.left_out:
-        taken["Left out"] = listing(
-            [f"{name or 'the first column'} ({why})" for name, why in layout.left_out.items()], 4
-        )
+        by_reason = defaultdict(list)
+        for name, reason in layout.left_out.items():
+            by_reason[reason].append(_shown(name))
+        taken["Left out"] = "; ".join(f"{listing(names, _MOST_NAMES)} ({why})" for why, names in by_reason.items())
     issued, known = (layout.roles.issued, layout.roles.known) if layout else (None, None)
     stated = schedule_in_words(run.setup.timing, known, issued, int(run.horizon.max()) + 1 if issued else 1)
     taken["Schedule"] = stated or "one step ahead: each forecast uses the outcomes of all earlier times"
@@ -49,6 +61,10 @@ def describe_input(run: Combination, layout: Layout | None) -> dict[str, str]:
     if run.setup.shared:
         taken["Rule"] += ", with shared weights"
     return taken
+
+
+def _shown(name: str) -> str:
+    return name or "the first column"
 
 
 class Comparison(NamedTuple):
@@ -76,6 +92,8 @@ def remarks(run: Combination, layout: Layout | None) -> list[str]:
         notes.append(
             f"The history is too short to tell these scores apart: {counted(run.scores.times, 'time')} with an outcome."
         )
+    if run.scores.cases and (unranked := np.setdiff1d(range(len(run.panel.names)), run.scores.ranking)).size:
+        notes.append(f"Too few scored rows to be ranked: {listing([run.panel.names[i] for i in unranked])}.")
     for name, (shared, theirs, ours) in comparisons(run, layout).items():
         notes.append(
             f"Compared with {name}, over the {counted(shared, 'scored row')} that it forecast: "

@@ -46,7 +46,7 @@ def _heading(run: Combination, taken: dict[str, str]) -> list[str]:
 def _scores(run: Combination) -> list[str]:
     scores, panel = run.scores, run.panel
     rows = [("combined", scores.combined), ("mean", scores.mean), ("median", scores.median)]
-    rows += [(f"expert {panel.names[i]}", scores.experts[i]) for i in np.argsort(scores.experts)[:_EXPERTS_SHOWN]]
+    rows += [(f"expert {panel.names[i]}", scores.experts[i]) for i in scores.ranking[:_EXPERTS_SHOWN]]
     rows.append(("best fixed mix, in hindsight", scores.best_mix))
     table = [
         ["", score_name(run), "vs mean"],

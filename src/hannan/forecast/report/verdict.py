@@ -28,7 +28,7 @@ def verdict(run: Combination, test: Significance) -> tuple[str, Tone]:
     scores, names = run.scores, run.panel.names
     if not scores.cases:
         return "No forecast has its outcome yet, so it is too early to say whether combining helps.", "unsure"
-    change, best = _change(scores.combined, scores.mean), int(scores.experts.argmin())
+    change, best = _change(scores.combined, scores.mean), scores.best_expert
     gave = f"gave {_more_or_less(change, f' error ({score_name(run)})')}"
     if len(names) == 1:
         result, gap = f"The forecast {gave} its one expert ({label(names[0], 40)})", "the gap"
@@ -65,7 +65,7 @@ def tiles(run: Combination, test: Significance) -> list[Tile]:
     scores = run.scores
     if not scores.cases:
         return []
-    best = int(scores.experts.argmin())
+    best = scores.best_expert
     plain, rival = against(scores.combined, scores.mean), against(scores.combined, scores.experts[best])
     answer = "Can't say"
     if not test.reason:
@@ -99,7 +99,7 @@ def score_table(run: Combination, most_experts: int) -> Table:
     rows = [row(name, score, blank, blank) for name, score in plain.items()]
     rows.append(row("Best fixed mix, in hindsight", scores.best_mix, blank, blank))
     awake = scores.baselines.awake / np.count_nonzero(scores.scored)
-    for i in np.argsort(scores.experts, kind="stable")[:most_experts]:
+    for i in scores.ranking[:most_experts]:
         shares = TableCell.share(run.current_weights[i]), TableCell(f"{awake[i]:.0%}", awake[i])
         rows.append(row(expert_name(run, i), scores.experts[i], *shares))
     header = ["Forecast", score_name(run), "Against the mean", "Weight now"]

@@ -10,10 +10,10 @@ from hannan.tables.names import is_fold
 
 
 def fold_codes(table: Table, name: str) -> Codes | None:
-    """None unless every cell is a whole number, or a label that ends in one."""
+    """-1 where a cell is empty. None unless the others are all whole numbers, or labels that end in one."""
     folds = table.keys(name)
-    numbered = all(re.fullmatch(r"\D*\d+", label) for label in folds.labels)
-    return folds.codes if numbered and folds.codes.min() >= 0 else None
+    numbered = is_fold(name) and all(re.fullmatch(r"\D*\d+", label) for label in folds.labels)
+    return folds.codes if numbered and folds.labels.size else None
 
 
 def find_fold(table: Table, names: list[str], time: Floats, series: Codes) -> str | None:
@@ -24,7 +24,8 @@ def find_fold(table: Table, names: list[str], time: Floats, series: Codes) -> st
     for name in filter(is_fold, names):
         if (codes := fold_codes(table, name)) is None or (count(codes) == 1 and "fold" not in name.casefold()):
             continue
-        folds, steps = rank_pairs(series, codes), rank_within(series, rank(time))
+        rows = codes >= 0
+        folds, steps = rank_pairs(series[rows], codes[rows]), rank_within(series, rank(time))[rows]
         first, last = _spans(folds, steps.astype(np.float64))
         covered = count(rank_pairs(folds, steps))
         if covered > count(folds) and covered > 0.8 * (last - first + 1).sum():
@@ -32,13 +33,18 @@ def find_fold(table: Table, names: list[str], time: Floats, series: Codes) -> st
     return None
 
 
-def fold_spans(folds: Codes, time: Floats, series: Codes) -> tuple[Floats, Floats]:
-    """The first and last time of each row's fold: over all series, unless that makes a fold longer than in any."""
-    own = rank_pairs(series, folds)
-    (first, last), (own_first, own_last) = _spans(folds, time), _spans(own, time)
+def fold_spans(folds: Codes, time: Floats, series: Codes) -> Floats:
+    """The first and the last time of each row's fold, as two rows; NaN where it has none.
+
+    A fold spans all series, unless that would make it longer than it is in any one.
+    """
+    spans, rows = np.full((2, time.size), np.nan), folds >= 0
+    own = rank_pairs(series[rows], folds := folds[rows])
+    (first, last), (own_first, own_last) = _spans(folds, time[rows]), _spans(own, time[rows])
     longest = np.zeros(first.size)
     np.maximum.at(longest, folds[last_rows(own)], own_last - own_first)
-    return (first[folds], last[folds]) if (last - first <= longest).all() else (own_first[own], own_last[own])
+    spans[:, rows] = (first[folds], last[folds]) if (last - first <= longest).all() else (own_first[own], own_last[own])
+    return spans
 
 
 def _spans(groups: Codes, time: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hannan.numerics.arrays import Codes, Floats, Integers, count, occurrence, rank
+from hannan.numerics.arrays import Codes, Flags, Floats, Integers, count, last_rows, occurrence, rank, rank_rows
 
 _MOST_ROWS, _MOST_CELLS = 4000, 200_000
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples pick evenly, and fall in step with no pattern among the codes
@@ -23,16 +23,29 @@ class History:
     experts: Floats
 
     @staticmethod
-    def sample(series: Codes, time: Floats, outcomes: Floats, experts: Floats) -> "History":
-        """Series from all through the table, each up to its last outcome; of long ones, the latest part."""
+    def sample(
+        series: Codes,
+        time: Floats,
+        outcomes: Floats,
+        experts: Floats,
+        issued: Floats | None = None,
+        among: Flags | bool = True,
+    ) -> "History":
+        """Series from all through the table, each up to its last outcome; of long ones, the latest part.
+
+        Where a time was forecast from several `issued` times, only the last is kept. `among` marks the rows to use.
+        """
         most = min(_MOST_ROWS, max(200, _MOST_CELLS // max(experts.shape[1], 1)))
-        keep = time <= np.max(time, where=~np.isnan(outcomes), initial=-np.inf)
+        keep = among & (time <= np.max(time, where=~np.isnan(outcomes), initial=-np.inf))
         if (every := min(count(series) // 4, int(keep.sum()) // most)) > 1:
             keep &= (np.arange(count(series)) * _GOLDEN_RATIO % 1 * every < 1)[series]
         rows = np.flatnonzero(keep)
         if rows.size > most:
             rows = np.sort(rows[np.argpartition(time[rows], -most)[-most:]])
-        rows = rows[np.lexsort((time[rows], series[rows]))]
+        rows = rows[np.lexsort(((time if issued is None else issued)[rows], time[rows], series[rows]))]
+        if issued is not None and rows.size:
+            times = rank_rows(series[rows], time[rows])
+            rows = rows[issued[rows] == issued[rows[last_rows(times)]][times]]
         return History(rows, rank(series[rows]), time[rows], outcomes[rows], experts[rows])
 
     def __len__(self) -> int:
@@ -46,6 +59,10 @@ class History:
     def position(self) -> Codes:
         """Each row's index in its series."""
         return occurrence(self.series)
+
+    def times(self, rows: Flags) -> int:
+        """How many different times these rows have. Series move together, so rows overstate the evidence."""
+        return np.unique(self.time[rows]).size
 
     def earlier(self, values: Floats, steps: int = 1) -> Floats:
         """`values` as they were so many rows before in each series, or after for negative `steps`."""

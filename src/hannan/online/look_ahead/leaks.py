@@ -3,11 +3,12 @@
 import numpy as np
 
 from hannan.numerics.arrays import Flags, Floats, count
-from hannan.online.look_ahead.history import History, means_by
+from hannan.online.look_ahead.history import History, correlations, means_by
 
 _FEWEST_ROWS = 12
 _OWN_LAGS, _OUTCOME_LAGS, _MOST_EXPERTS, _MOST_ROWS = 4, 31, 100, 1000
 _CLOSE_CALLS = 8
+_SURE = 6.0  # standard errors
 
 
 def disguised_target(history: History) -> int | None:
@@ -16,7 +17,7 @@ def disguised_target(history: History) -> int | None:
     It is the outcome rounded, or on another scale; or else it is ten times as informative as any other column, as a
     moving average that includes the outcome is.
     """
-    if np.count_nonzero(~np.isnan(history.outcomes)) < _FEWEST_ROWS or history.experts.shape[1] < 2:
+    if history.times(~np.isnan(history.outcomes)) < _FEWEST_ROWS or history.experts.shape[1] < 2:
         return None
     if (rounded := _functions_of_outcome(history)).any():
         return int(rounded.argmax())
@@ -39,21 +40,21 @@ def disguised_event(probabilities: Floats, events: Floats) -> bool:
 
 
 def leading_expert(history: History) -> int | None:
-    """The index of a column that is far nearer to the next row's outcome than to its own or the last.
+    """The index of a column whose changes are far more like the next row's change in outcome than its own or the last.
 
     A forecast follows the outcomes before it, so this one's rows run backwards, or it was shifted the wrong way.
     """
     if len(history) < _FEWEST_ROWS or not history.one_row_a_time:
         return None
     history = history.scaled()
-    errors = [history.experts - history.earlier(history.outcomes, steps)[:, None] for steps in (-1, 0, 1)]
-    usable = ~np.isnan(sum(errors))
-    to_next, *others = (np.where(usable, np.abs(e - means_by(history.series, e)), 0) for e in errors)
-    leads = usable.sum(0) >= _FEWEST_ROWS - 2
-    for other in others:
-        wins, losses = (to_next < other - 1e-9).sum(0), (to_next > other + 1e-9).sum(0)
-        leads &= (to_next.sum(0) < 0.8 * other.sum(0)) & (wins - losses > 3.5 * np.sqrt(wins + losses))
-    return int(leads.argmax()) if leads.any() else None
+    moves, step = (values - history.earlier(values) for values in (history.experts, history.outcomes))
+    with_next, *others = (correlations(moves, history.earlier(step, lag))[0].clip(-0.99, 0.99) for lag in (-1, 0, 1))
+    lead = np.arctanh(with_next) - np.arctanh(np.maximum(*others).clip(0))
+    for expert in np.flatnonzero((with_next > 0.5) & (lead > 0.4)).tolist():
+        times = history.times((np.abs(moves[:, expert]) > 0) & ~np.isnan(history.earlier(step, -1)))
+        if lead[expert] * np.sqrt(max(times - 3, 0)) > _SURE:
+            return int(expert)
+    return None
 
 
 def _functions_of_outcome(history: History) -> Flags:
@@ -84,19 +85,28 @@ def _unexplained(history: History) -> Floats:
     past = np.column_stack([np.ones(len(history)), *(history.earlier(outcomes, k) for k in range(1, lags + 1))])
     own = np.stack([history.earlier(experts, k) for k in range(1 + min(_OWN_LAGS, lags // 2))], 2)
     usable = ~np.isnan(past.sum(1) + outcomes)
-    left = np.full(experts.shape[1], np.nan)
+    usable[np.flatnonzero(usable)[:-_MOST_ROWS]] = False
+    left, grams = np.full(experts.shape[1], np.nan), {}
     for expert in range(left.size):
-        rows = np.flatnonzero(usable & ~np.isnan(own[:, expert].sum(1)))[-_MOST_ROWS:]
-        design = np.column_stack([past[rows], own[rows, expert], outcomes[rows]])
-        changes = np.count_nonzero(np.diff(outcomes[rows]))
-        if min(rows.size / 2, changes) >= design.shape[1] + 3:
-            left[expert] = _share_left(design, past.shape[1])
+        rows = usable & ~np.isnan(own[:, expert].sum(1))
+        if (key := rows.tobytes()) not in grams:
+            changes, terms = np.count_nonzero(np.diff(outcomes[rows])), past.shape[1] + own.shape[2] + 4
+            is_enough = min(rows.sum() / 2, changes) >= terms and history.times(rows) >= _FEWEST_ROWS
+            grams[key] = _products(past[rows], past[rows]) if is_enough else None
+        if (gram := grams[key]) is not None:
+            added = np.column_stack([own[rows, expert], outcomes[rows]])
+            cross = _products(past[rows], added)
+            left[expert] = _share_left(np.block([[gram, cross], [cross.T, _products(added, added)]]), len(gram))
     return left
 
 
-def _share_left(design: Floats, first: int) -> float:
-    """The residual of the last column given all the others, over that given only the `first` of them."""
-    gram = design.T @ design
+def _products(first: Floats, second: Floats) -> Floats:
+    """Without BLAS, whose threads would cost more to wake than this takes."""
+    return np.einsum("ri,rj->ij", first, second)  # type: ignore[no-any-return]
+
+
+def _share_left(gram: Floats, first: int) -> float:
+    """The residual of the last variable given all the others, over that given only the `first` of them."""
     size = np.sqrt(np.diag(gram)).clip(1e-150)
     residuals = np.linalg.cholesky(gram / size / size[:, None] + 1e-11 * np.eye(size.size))[-1]
     before = np.linalg.norm(residuals[first:])

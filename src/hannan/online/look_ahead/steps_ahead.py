@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hannan.numerics.arrays import Codes, Flags, Floats, count, rank
+from hannan.numerics.arrays import Codes, Flags, Floats, count, rank, rank_pairs
 from hannan.online.look_ahead.history import History, correlations, means_by
 
 _FEWEST_ROWS, _MOST_EXPERTS = 12, 20
@@ -28,28 +28,38 @@ def steps_ahead(history: History, calendars: list[Floats]) -> tuple[str, int] | 
     history = history.scaled()
     fullest = np.argsort(np.isnan(history.experts).sum(0), kind="stable")[:_MOST_EXPERTS]
     experts = history.experts[:, fullest]
-    errors = history.outcomes[:, None] - experts
-    errors -= means_by(history.series, errors)
-    missed, moves = history.earlier(errors), experts - history.earlier(experts)
+    step, raw_moves = (values - history.earlier(values) for values in (history.outcomes, experts))
+    seasons = _seasons(history, step)
+    news, moves, errors = (v - means_by(seasons, v) for v in (step, raw_moves, history.outcomes[:, None] - experts))
+    missed = history.earlier(errors)
     persistence, rows = correlations(errors, missed)
     if not (judged := rows >= _FEWEST_ROWS - 2).any() or np.median(persistence[judged]) < _PERSISTENT:
         return None
     errors, missed, moves = errors[:, judged], missed[:, judged], moves[:, judged]
-    step = history.outcomes - history.earlier(history.outcomes)
-    news = history.earlier(step)
+    last_news = history.earlier(news)
 
-    for starts in _flat_blocks(history, moves, step):
-        if not _respond(moves[~starts], news[~starts], missed[~starts]):
+    for starts in _flat_blocks(raw_moves, step):
+        if not _respond(moves[~starts], last_news[~starts], missed[~starts]):
             return "block", _usual_length(starts)
     best, length = _SURE, 0
     candidates = [np.diff(blocks, prepend=np.nan) != 0 for blocks in calendars]
     for starts in [*candidates, *_periodic_blocks(history, errors, missed)]:
-        if (evidence := _evidence_of_resets(starts, errors, missed, moves)) > best:
+        if (evidence := _evidence_of_resets(history, starts, errors, missed, moves)) > best:
             best, length = evidence, _usual_length(starts)
     if length > 1:
         return "block", length
-    lag = 0 if _respond(moves, news, missed) else _common_lag(history, moves, step)
+    lag = 0 if _respond(moves, last_news, missed) else _common_lag(history, moves, news)
     return ("lag", lag) if lag else None
+
+
+def _seasons(history: History, step: Floats) -> Codes:
+    """Number the rows by their series, and by their place in its season if the outcomes have a clear one."""
+    lags = range(2, min(_LONGEST_LAG, count(history.position) // 4) + 1)
+    if lags:
+        strength = correlations(np.column_stack([history.earlier(step, lag) for lag in lags]), step)[0]
+        if strength.max() > 0.5:
+            return rank_pairs(history.series, history.position % lags[(strength > 0.95 * strength.max()).argmax()])
+    return history.series
 
 
 def _usual_length(starts: Flags) -> int:
@@ -63,7 +73,7 @@ def _respond(moves: Floats, news: Floats, missed: Floats) -> bool:
     return bool(((with_news > np.maximum(0.3, 3 / np.sqrt(rows.clip(1)))) & (with_error > 0)).any())
 
 
-def _flat_blocks(history: History, moves: Floats, step: Floats) -> Iterator[Flags]:
+def _flat_blocks(moves: Floats, step: Floats) -> Iterator[Flags]:
     """The starts of blocks of about one length, within which an expert stays the same while the outcome moves."""
     for move in moves.T:
         starts = move != 0
@@ -100,7 +110,7 @@ def _periodic_blocks(history: History, errors: Floats, missed: Floats) -> Iterat
         yield clocks[which] % length == phase
 
 
-def _evidence_of_resets(starts: Flags, errors: Floats, missed: Floats, moves: Floats) -> float:
+def _evidence_of_resets(history: History, starts: Flags, errors: Floats, missed: Floats, moves: Floats) -> float:
     """How many standard errors more of its last error the typical expert corrects at `starts` than elsewhere.
 
     The forecast must move by that much, and the error must fall by it: a weekly pattern can mimic either alone.
@@ -109,11 +119,14 @@ def _evidence_of_resets(starts: Flags, errors: Floats, missed: Floats, moves: Fl
         return 0.0
     blocks = np.cumsum(starts)
     phases = np.arange(starts.size) - np.searchsorted(blocks, blocks)
-    missed, evidence = missed - means_by(phases, missed), []
-    for change in moves, missed - errors:
+    if history.times(starts) < 8:  # only what sets one series apart from another then counts
+        phases = rank(history.time)
+    changes, missed, evidence = (moves, missed - errors), missed - means_by(phases, missed), []
+    for change in changes:
         change = change - means_by(phases, change)
         (at, at_error), (within, within_error) = (_slopes(missed[rows], change[rows]) for rows in (starts, ~starts))
-        plain = (at > 0.4) & (within < at / 2)
+        agreement = np.sign(np.nan_to_num(missed * change)[starts])  # so that one great jump cannot decide
+        plain = (at > 0.4) & (within < at / 2) & (agreement.sum(0) > 0.35 * np.abs(agreement).sum(0))
         evidence.append(np.where(plain, (at - within) / np.hypot(at_error, within_error), 0))
     by_move, by_error = (np.sort(each)[each.size // 2] for each in evidence)
     return float(max(by_move, by_error) if min(by_move, by_error) > 2 else 0)
