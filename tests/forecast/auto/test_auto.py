@@ -123,7 +123,7 @@ def test_a_new_series_and_a_new_horizon_start_from_what_the_pool_has_learned():
     table["naive"] = table.y * np.random.default_rng(0).normal(1, 0.001, len(table))
     ahead, late = (table.time - table.cutoff).dt.days, table.cutoff == table.cutoff.max()
     table = table[((table.series != "02") & (ahead == 1)) | late]
-    assert (hannan.combine(table).weights.naive[late] > 0.7).all()
+    assert (hannan.combine(table, experts=EXPERTS).weights.naive[late] > 0.7).all()
 
 
 def test_a_common_bias_is_corrected():

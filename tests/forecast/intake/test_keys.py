@@ -70,7 +70,6 @@ def test_the_result_joins_to_a_pandas_input(table, times, long):
     table = table.assign(time=times(table.time), series=(table.series + " ").astype("category"))
     table = table.melt(["series", "time", "y"], var_name="model") if long else table
     result = hannan.combine(table)
-    table.sort_values("y", inplace=True)
     assert result.table.dtypes[:2].equals(table.dtypes[:2])
     joined = table.merge(result.table, on=["series", "time"])
     assert (len(joined), joined.y_x.tolist()) == (len(table), joined.y_y.tolist())
