@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from hannan.forecast.api.ranking import rank_rules
     from hannan.forecast.api.result import Result
     from hannan.games.api.equilibrium import Equilibrium
+    from hannan.games.api.rank import rank
+    from hannan.games.api.ranking import Ranking
     from hannan.games.api.solve import solve
+    from hannan.games.api.tree_equilibrium import TreeEquilibrium
     from hannan.loading import load
     from hannan.losses.plot import plot_mixability
     from hannan.pricing.api.price import price
@@ -27,8 +30,10 @@ __all__ = [
     "Combiner",
     "Equilibrium",
     "InputError",
+    "Ranking",
     "Result",
     "Seller",
+    "TreeEquilibrium",
     "approach",
     "calibrate",
     "calibration",
@@ -39,6 +44,7 @@ __all__ = [
     "plot_mixability",
     "price",
     "pricing",
+    "rank",
     "rank_rules",
     "rules",
     "solve",
@@ -54,10 +60,13 @@ _MODULES = {
     "load": "loading",
     "plot_mixability": "losses.plot",
     "price": "pricing.api.price",
+    "rank": "games.api.rank",
+    "Ranking": "games.api.ranking",
     "rank_rules": "forecast.api.ranking",
     "Result": "forecast.api.result",
     "Seller": "pricing.api.seller",
     "solve": "games.api.solve",
+    "TreeEquilibrium": "games.api.tree_equilibrium",
 }
 
 

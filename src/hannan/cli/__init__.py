@@ -10,6 +10,7 @@ from hannan.cli.calibrate import calibrate
 from hannan.cli.combine import combine
 from hannan.cli.ledger import ledger
 from hannan.cli.price import price
+from hannan.cli.rank import rank
 from hannan.cli.serve import serve
 from hannan.cli.solve import solve
 from hannan.errors import InputError, MissingExtraError
@@ -19,6 +20,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command()(combine)
 app.command()(ledger)
 app.command()(solve)
+app.command()(rank)
 app.command()(price)
 app.command()(calibrate)
 app.command()(serve)

@@ -1,4 +1,4 @@
-"""The options that commands share, and what `price` and `calibrate` do with their results."""
+"""The options that commands share, and what they do with their results."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -32,9 +32,12 @@ def deliver(
 
     check_paths([file], report, options["state"], out=out)
     with announcing_compilation():
-        result = job(str(file), **options)
-        if out:
-            result.write(out)
-        if report:
-            result.report(report)
-        show(result, as_json)
+        present(job(str(file), **options), out, report, as_json)
+
+
+def present(result: Any, out: Path | None, report: Path | None, as_json: bool) -> None:
+    if out:
+        result.write(out)
+    if report:
+        result.report(report)
+    show(result, as_json)

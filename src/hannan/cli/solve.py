@@ -7,15 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from hannan.cli.console import ProgressLine, announcing_compilation, check_paths, show
-from hannan.cli.options import AsJson, Report
+from hannan.cli.console import ProgressLine, announcing_compilation, check_paths
+from hannan.cli.options import AsJson, Report, present
 
 _GAP_NOT_REACHED = 3
 
 
 def solve(
     game: Annotated[
-        Path, Argument(metavar="GAME", help="A labelled table (- for stdin), or a .npy, .npz or Gambit .nfg file.")
+        Path, Argument(metavar="GAME", help="A labelled table (- for stdin), .npy or .npz, or Gambit's .nfg or .efg.")
     ],
     concept: Annotated[
         str, Option(metavar="nash|cce|ce", help="Nash (two players), coarse correlated or correlated.")
@@ -40,11 +40,7 @@ def solve(
         progress = _by_digits(line, gap)
         found = solve_game(game, concept.lower(), gap, max_seconds=max_seconds, welfare=welfare, progress=progress)
     line(1.0)
-    if out:
-        found.write(out)
-    if report:
-        found.report(report)
-    show(found, as_json)
+    present(found, out, report, as_json)
     if not found.reached:
         raise Exit(_GAP_NOT_REACHED)
 

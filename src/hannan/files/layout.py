@@ -69,7 +69,8 @@ def find_header(head: list[Row], source: str, labelled: bool = False) -> int:
             if not any(score[0] for score in scores) and _names_by_values(head[position:], labelled):
                 return position
             break  # the data has begun
-        block = row.number - position  # grows after each blank row, which often ends a title
+        # This grows after each blank row, which often ends a title. In a table of text alone, it may come anywhere.
+        block = row.number - position if words else 0
         scores.append((len(words), sum(bool(cell.strip()) for cell in row.cells), block, -position))
     words_found, *_, position = max(scores, default=(0, 0, 0, 0))
     start = -position

@@ -12,6 +12,7 @@ from hannan.games import programme
 from hannan.games.bimatrix import lemke_howson
 from hannan.games.correlated import equilibrate
 from hannan.games.game import Game
+from hannan.games.ranking.head_to_head import shared_among_copies
 from hannan.games.search import Attempt, Attempts, Progress, Search, search
 from hannan.games.zero_sum import minimax
 
@@ -23,6 +24,8 @@ def find_equilibrium(
 ) -> Search:
     if game.constant_sum is not None:  # every equilibrium has the same welfare
         attempts = minimax(game.matrix, target)
+        if game.is_head_to_head:
+            attempts = _fair_to_copies(game, attempts)
         return search(attempts if concept == "nash" else _as_correlated(game, attempts), target, seconds, progress)
     pure = _pure_equilibrium(game, concept)
     if concept == "nash":
@@ -40,6 +43,12 @@ def find_equilibrium(
         return found
     left = max(deadline - perf_counter(), 0.0)
     return search(programme.optimise(game, concept == "cce", True, left), target, left, progress, fallback=found.best)
+
+
+def _fair_to_copies(game: Game, attempts: Attempts) -> Attempts:
+    payoffs = game.matrix.entries
+    for attempt in attempts:
+        yield attempt and attempt._replace(answer=tuple(map(shared_among_copies, attempt.answer, (payoffs, payoffs.T))))
 
 
 def _as_correlated(game: Game, attempts: Attempts) -> Attempts:

@@ -12,6 +12,7 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.games.matrices import Matrix
+from hannan.games.ranking.head_to_head import column_order, even_match
 from hannan.numerics.arrays import Floats, as_floats
 from hannan.numerics.machine import larger, smaller
 from hannan.numerics.quick import QuickKernel
@@ -19,6 +20,7 @@ from hannan.numerics.quick import QuickKernel
 MOST_PAYOFFS = 500_000_000  # of a dense game
 MOST_ACTIONS = 10_000_000  # of one player
 MOST_PLAYERS = 24
+_MOST_RANKED = 500  # with more agents, ranking them all would take far longer than solving their game
 
 _SHAPES = (
     "Give one matrix, the row player's payoffs in a zero-sum game, or else one array for each of the n players, "
@@ -101,6 +103,18 @@ class Game:
     def matrix(self) -> Matrix:
         """The first of two players' payoffs."""
         return Matrix.of(self._given if self.is_matrix else self._given[0], *self._limits[0])
+
+    @cached_property
+    def square(self) -> Floats | None:
+        """Of a table whose rows and columns have the same labels, the payoffs with the columns in the rows' order."""
+        is_table = self.is_matrix and self._actions is not None and isinstance(self._given, np.ndarray)
+        order = column_order(*self.actions) if is_table and self.shape[0] <= _MOST_RANKED else None
+        return None if order is None else self._given[:, order]
+
+    @cached_property
+    def is_head_to_head(self) -> bool:
+        """Whether this is such a table, in which what one agent wins from another that one loses, as with win rates."""
+        return self.square is not None and even_match(self.square) is not None
 
     def action_payoffs(self, strategies: Sequence[Floats]) -> list[Floats]:
         """What each action of each player earns when the others play their `strategies`."""

@@ -1,8 +1,6 @@
 """Correlated and coarse correlated equilibria as a linear programme, which can also maximise welfare."""
 
 import math
-from concurrent.futures import Future, wait
-from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.games.game import Game
 from hannan.games.gaps import by_action, cce_gap, ce_gap
-from hannan.games.search import Attempt, Attempts
+from hannan.games.search import Attempt, Attempts, in_background
 
 QUICK_NONZEROS = 1_000_000
 MOST_NONZEROS = 50_000_000
@@ -49,22 +47,12 @@ def optimise(game: Game, coarse: bool, welfare: bool, seconds: float = math.inf)
     total_payoff = np.tensordot(game.ranges / game.ranges.max(), game.unit_payoffs, 1).ravel()
     cost = -total_payoff if welfare else np.zeros(total_payoff.size)
     options = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10, "time_limit": seconds}
-    job: Future[Any] = Future()
-
-    def work() -> None:
-        try:
-            job.set_result(
-                linprog(cost, gains, np.zeros(gains.shape[0]), np.ones((1, cost.size)), [1], options=options)
-            )
-        except Exception as error:
-            job.set_exception(error)
-
-    Thread(target=work, daemon=True).start()  # HiGHS does not look for Ctrl-C
-    while not wait([job], 0.05).done:
-        yield None
-    if not job.result().success:
+    answer = yield from in_background(
+        lambda: linprog(cost, gains, np.zeros(gains.shape[0]), np.ones((1, cost.size)), [1], options=options)
+    )
+    if not answer.success:
         yield None  # lets the search see that time is up, if that is why
         return
-    joint = job.result().x.clip(0).reshape(game.shape)
+    joint = answer.x.clip(0).reshape(game.shape)
     joint /= joint.sum()
     yield Attempt((cce_gap if coarse else ce_gap)(game, joint).gap, joint, "linear programme")

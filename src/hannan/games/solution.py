@@ -10,8 +10,9 @@ import numpy as np
 from hannan.games.best_responses import BestResponses
 from hannan.games.game import Game, check_size
 from hannan.games.gaps import by_action
-from hannan.games.search import Search
-from hannan.numerics.arrays import Floats
+from hannan.games.ranking.head_to_head import column_order, ranks_of_payoffs
+from hannan.games.search import Search, Searched
+from hannan.numerics.arrays import Floats, Integers
 
 
 class RankedAction(NamedTuple):
@@ -22,7 +23,7 @@ class RankedAction(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Searched):
     game: Game
     concept: str
     target: float
@@ -40,25 +41,6 @@ class Solution:
         return cls(
             Game(whole.between(*supports), supports), "nash", target, search._replace(best=best), False, supports
         )
-
-    @property
-    def gap(self) -> float:
-        """Computed from the answer in float64, as a share of the payoff range. Zero at an exact equilibrium."""
-        return self.search.best.gap
-
-    @property
-    def reached(self) -> bool:
-        """Whether this is what was asked for. If not, `stopped` says why."""
-        return self.stopped == "reached"
-
-    @property
-    def stopped(self) -> str:
-        """One of "reached", "out of time", "interrupted" and "stalled"."""
-        return self.search.stopped
-
-    @property
-    def method(self) -> str:
-        return self.search.best.method
 
     @property
     def players(self) -> tuple[str, ...]:
@@ -109,11 +91,18 @@ class Solution:
         return None if self.game.constant_sum is None else self.payoffs[0]
 
     def ranking(self, player: int = 0, most: int | None = None) -> list[RankedAction]:
-        """A player's actions by their payoff against the equilibrium; those that tie within the gap, by probability."""
+        """A player's actions by their payoff against the equilibrium; those that tie within the gap, by probability.
+
+        In a table of agents against each other, those below the best go as in `hannan.rank`. Their payoffs would tell
+        only how they do against the winners.
+        """
         probabilities, payoffs = self.marginals[player], self.action_payoffs[player]
         order = np.argsort(-payoffs, kind="stable")
         tolerance = max(min(self.gap, 1e-4), 1e-12) * self.game.ranges[player]
         tiers = np.cumsum(np.diff(payoffs[order], prepend=payoffs[order[0]]) < -tolerance)
+        if self.game.is_head_to_head:
+            ranks = self._ranks[column_order(self.actions[player], self.actions[0])]
+            tiers = np.where(tiers > 0, ranks[order], 0)
         order = order[np.lexsort((-probabilities[order].round(12), tiers))][:most]
         return [RankedAction(self.actions[player][i], float(probabilities[i]), float(payoffs[i]) + 0.0) for i in order]
 
@@ -125,6 +114,11 @@ class Solution:
             (tuple(own[i] for own, i in zip(self.actions, places[k], strict=True)), float(probabilities[k]))
             for k in np.argsort(-probabilities, kind="stable")[:most]
         ]
+
+    @cached_property
+    def _ranks(self) -> Integers:
+        assert self.game.square is not None
+        return ranks_of_payoffs(self.game.square)
 
     @property
     def _is_product(self) -> bool:

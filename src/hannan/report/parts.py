@@ -17,12 +17,13 @@ PALETTE = ("#e69f00", "#12a07c", "#cc6fa5", "#56b4e9", "#d55e00", "#7b68c8", "#a
 
 
 class TableCell(NamedTuple):
-    """A table's cell. It sorts by `value`, or else by its text; `bar` is a share of the cell's width to fill."""
+    """A table's cell. It sorts by `value`, or else by its text; `bar` is a share of a meter to fill, from `start`."""
 
     text: str
     value: float | None = None
     tone: Tone = ""
     bar: float | None = None
+    start: float = 0
 
     @staticmethod
     def number(value: float) -> "TableCell":
@@ -33,14 +34,28 @@ class TableCell(NamedTuple):
         return TableCell("-", value) if math.isnan(value) else TableCell(f"{value:.1%}", value, bar=value)
 
 
+class Mix(NamedTuple):
+    """A table's cell with several parts, each a name, its amount in words, and its share of a bar."""
+
+    parts: Sequence[tuple[str, str, float]]
+
+
 @dataclass(frozen=True)
 class Table:
     """Sortable by any column. The first names the row, and the rest are flush right."""
 
     header: Sequence[str]
-    rows: Sequence[Sequence[TableCell | str]]
+    rows: Sequence[Sequence[TableCell | Mix | str]]
     title: str = ""
     highlight: int | None = None  # a row
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A share for each row against each column, coloured by its side of a half. NaN is left blank."""
+
+    names: Sequence[str]
+    shares: Floats
 
 
 @dataclass(frozen=True)
@@ -113,7 +128,7 @@ class Picker:
     views: Mapping[tuple[int, ...], View]  # by the index chosen in each menu; none may be missing
 
 
-Block = str | Table | Facts | Bars | Chart | Picker  # a string is a paragraph
+Block = str | Table | Grid | Facts | Bars | Chart | Picker  # a string is a paragraph
 
 
 @dataclass(frozen=True)

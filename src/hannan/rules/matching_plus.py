@@ -3,6 +3,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.numerics.arrays import Floats
+from hannan.numerics.compiled import inline
 from hannan.numerics.machine import larger
 from hannan.numerics.state import PER_EXPERT, PER_SLOT
 from hannan.rules.base import Bound
@@ -26,15 +27,20 @@ class RegretMatchingPlus(NamedTuple):
     def weigh(self, slot: int, awake: Floats, out: Floats) -> None:
         regret, expected = self.regret[slot], self.expected[slot]
         for i in range(out.size):
-            out[i] = awake[i] * larger(regret[i] + expected[i], 0.0)
+            out[i] = awake[i] * clipped_sum(regret[i], expected[i])
 
     def learn(self, slot: int, awake: Floats, played: Floats, losses: Floats, incurred: float) -> None:
         regret, expected, squares = self.regret[slot], self.expected[slot], 0.0
         for i in range(losses.size):
             r = incurred - losses[i]
             squares += (r - expected[i]) ** 2
-            regret[i], expected[i] = larger(regret[i] + r, 0.0), self.optimism * r
+            regret[i], expected[i] = clipped_sum(regret[i], r), self.optimism * r
         self.squares[slot] += squares
 
     def bound(self) -> Bound:
         return Bound.for_all(self.regret.shape[1], np.sqrt(self.squares))
+
+
+@inline
+def clipped_sum(total: float, regret: float) -> float:
+    return larger(total + regret, 0.0)

@@ -96,7 +96,7 @@ def test_faults_in_arrays_are_named(tmp_path, saved):
     saved("cut.npy", (tmp_path / "cut.npy").read_bytes()[:-8])
     saved("text.npy", "1,2\n3,4\n")
     messages = {"huge.npy": "the limit", "huge.npz": "the limit", "ragged.npy": "ragged", "unlike.npz": "'b' of shape"}
-    messages |= dict.fromkeys(["cut.npy", "text.npy", "absent.npy"], "cannot be read") | {"a.efg": "tree"}
+    messages |= dict.fromkeys(["cut.npy", "text.npy", "absent.npy"], "cannot be read") | {"a.efg": "cannot be read"}
     messages["overrun.npz"] = "not a valid sparse matrix"
     for name, message in messages.items():
         with pytest.raises(InputError, match=message):
@@ -134,7 +134,7 @@ def test_labels_that_look_like_values(saved, content, rows, columns):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (",a,b\na,-,0.4\nb,0.6,-\n", "row 2, column 'a': the payoff is missing.*even match"),
+        (",a,b\na,-,0.4\nb,0.6,0.5\n", "row 2, column 'a': the payoff is missing.*even match"),
         (",a,b\nx,1,2\ny,3,NaN\n", "row 3, column 'b': the payoff is missing"),
         (",a,b\nx,1,2\ny,3\n", "row 3.*has 2 cells"),
         (",a,b\nx,1,2\ny,3,four\n", r"row 3, column 'b'.*Correct it\.$"),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hannan.games.game import distinct
-from hannan.games.report.summary import summary, who_maximises
+from hannan.games.report.summary import notes, summary, who_maximises
 from hannan.games.solution import Solution
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Equilibrium(Solution):
         """What `--json` prints."""
         facts: dict[str, Any] = {"concept": self.concept, "gap": self.gap, "reached": self.reached}
         facts |= {"stopped": self.stopped, "method": self.method, "players": list(self.players)}
-        facts |= {"who_maximises": who_maximises(self), "payoffs": list(self.payoffs)}
+        facts |= {"who_maximises": who_maximises(self), "payoffs": list(self.payoffs), "notes": notes(self)}
         if self.value is not None:
             facts["value"] = self.value
         if self.concept != "nash":

@@ -1,5 +1,6 @@
-"""Payoffs in NumPy's .npy and .npz files, SciPy's sparse .npz among them."""
+"""Games in NumPy's .npy and .npz files: payoffs, SciPy's sparse matrices, and trees."""
 
+import json
 import math
 import zipfile
 import zlib
@@ -11,12 +12,14 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.files.limits import check_limit
 from hannan.games.game import MOST_PAYOFFS, MOST_PLAYERS, Game
+from hannan.games.trees.nodes import Nodes
+from hannan.games.trees.tree import Tree
 
 ARRAY_BYTES = 8 * MOST_PAYOFFS
 
 
-def read_arrays(path: Path) -> Game:
-    """One array, or an archive of one, of one for each player in order, or of a sparse matrix."""
+def read_arrays(path: Path) -> Game | Tree:
+    """One array, or an archive of one, of one for each player in order, of a sparse matrix or of a tree's nodes."""
     try:
         _check_sizes(path)
         payoffs, players = _load(path)
@@ -26,7 +29,23 @@ def read_arrays(path: Path) -> Game:
         raise InputError(
             f"{path} cannot be read as arrays of numbers ({error}). Save it again with numpy.save or numpy.savez."
         ) from None
+    if isinstance(payoffs, dict):
+        return _tree(payoffs, str(path))
     return Game(payoffs, players=players, source=str(path))
+
+
+def _tree(arrays: dict[str, Any], source: str) -> Tree:
+    if missing := [name for name in Nodes._fields if name not in arrays]:
+        raise InputError(f"{source} has no array {missing[0]!r}. A tree needs {', '.join(Nodes._fields)}.")
+    options: dict[str, Any] = {}
+    if "labels" in arrays:
+        try:
+            saved = json.loads(arrays["labels"].tobytes())
+            options["players"] = list(saved["players"])
+            options["labels"] = saved["infosets"] and [dict(own) for own in saved["infosets"]]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise InputError(f"{source}: the array 'labels' is not as `Tree.save` writes it. Leave it out.") from None
+    return Tree(**{name: arrays[name] for name in Nodes._fields}, **options, source=source)
 
 
 def _check_sizes(path: Path) -> None:
@@ -60,6 +79,8 @@ def _load(path: Path) -> tuple[Any, list[str] | None]:
 
             return load_npz(path), None
         arrays = dict(loaded)
+    if "parent" in arrays and arrays["parent"].ndim == 1:
+        return arrays, None
     if len(arrays) == 1:
         return arrays.popitem()[1], None
     if len({array.shape for array in arrays.values()}) != 1 or any(a.ndim != len(arrays) for a in arrays.values()):

@@ -10,6 +10,7 @@ from hannan.errors import InputError
 from hannan.files.layout import is_evenly_spaced
 from hannan.files.read import read_table
 from hannan.games.game import Game
+from hannan.games.readers.win_table import as_payoffs
 from hannan.numerics.arrays import Floats
 from hannan.tables import Table, Text, from_frame
 from hannan.tables.columns import as_text
@@ -86,8 +87,9 @@ def _game(table: Table, corner: str | None, rows: list[str]) -> Game:
     if not (rows and columns):
         raise InputError(f"{table.source} has no payoffs. It needs a column of labels, then a column for each action.")
     _refuse_pairs(table, columns)
-    _refuse_named_summaries(table, rows, columns)
+    refuse_named_summaries(table, rows, columns)
     payoffs = np.stack([_payoffs(table, name) for name in columns], 1)
+    payoffs = as_payoffs(table.source, rows, columns, payoffs)
     if (empty := np.isnan(payoffs)).any():
         row, column = np.argwhere(empty)[0]
         mirror = ""
@@ -106,7 +108,7 @@ def _payoffs(table: Table, name: str) -> Floats:
         raise InputError(str(error).replace(", or empty the cell", "")) from None
 
 
-def _refuse_named_summaries(table: Table, rows: list[str], columns: list[str]) -> None:
+def refuse_named_summaries(table: Table, rows: list[str], columns: list[str]) -> None:
     for axis, own, other in (("row", rows, columns), ("column", columns, rows)):
         for label in (own[0], own[-1]):
             # Equal labels on both sides name one action, unless they close a table that has totals both ways.

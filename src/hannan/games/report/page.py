@@ -14,7 +14,7 @@ from hannan.text import counted
 
 _MOST_ROWS = 300
 _DIRECT_METHODS = ("simplex", "linear programme", "pure best responses")
-_GAP_MEANINGS = {
+GAP_MEANINGS = {
     "nash": "what the players, added together, could gain by switching to their best replies",
     "ce": "the most that a player could gain by replacing each recommendation with another action",
     "cce": "the most that a player could gain by ignoring the recommendations for one fixed action",
@@ -72,7 +72,8 @@ def _actions(solution: Solution, player: int) -> Section:
         for each, *cells in zip(ranking, earned, lost, strict=True)
     ]
     note = (
-        f"Best first, by what each action {verb} if it is always played against this answer. "
+        f"Best first, {'with' if solution.game.is_head_to_head else 'by'} what each action {verb} "
+        "if it is always played against this answer. "
         f"Its cost is how much worse that is than keeping to the answer.{_cut_short(solution.game.shape[player])}"
     )
     table = Table(["Action", "Probability", verb.capitalize(), "Cost"], rows)
@@ -80,18 +81,21 @@ def _actions(solution: Solution, player: int) -> Section:
 
 
 def _convergence(solution: Solution) -> Section:
-    note, gaps = f"The gap is {_GAP_MEANINGS[solution.concept]}.", solution.search.history
+    note, gaps = f"The gap is {GAP_MEANINGS[solution.concept]}.", solution.search.history
     if len(gaps) < 2 and solution.method in _DIRECT_METHODS:
         note += " This method goes straight to its answer, which is shown after uniform play."
         gaps = [_gap_of_uniform_play(solution), solution.gap]
-    blocks: list[Block] = [note]
-    if len(gaps) > 1:
-        data = {"x": np.arange(1.0, len(gaps) + 1), "gap": np.clip(gaps, ROUNDING, None)}
-        data["target"] = np.full(len(gaps), max(solution.target, ROUNDING))
-        dots = 6 if len(gaps) < 60 else 0
-        marks = [Line("gap", "Gap", width=2, dots=dots), Line("target", "Asked for", GREY, dashed=True)]
-        blocks.append(Chart("Gap, as a share of the payoff range", marks, data, "Answer", log_y=True, height=240))
-    return Section("Convergence", [*blocks, Facts(words.certificate(solution))])
+    return Section("Convergence", [note, *gap_chart(gaps, solution.target), Facts(words.certificate(solution))])
+
+
+def gap_chart(gaps: list[float], target: float) -> list[Block]:
+    if len(gaps) < 2:
+        return []
+    data = {"x": np.arange(1.0, len(gaps) + 1), "gap": np.clip(gaps, ROUNDING, None)}
+    data["target"] = np.full(len(gaps), max(target, ROUNDING))
+    dots = 6 if len(gaps) < 60 else 0
+    marks = [Line("gap", "Gap", width=2, dots=dots), Line("target", "Asked for", GREY, dashed=True)]
+    return [Chart("Gap, as a share of the payoff range", marks, data, "Answer", log_y=True, height=240)]
 
 
 def _gap_of_uniform_play(solution: Solution) -> float:

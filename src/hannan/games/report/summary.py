@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from hannan.games.search import ROUNDING
+from hannan.games.search import ROUNDING, Searched
 from hannan.games.solution import Solution
 from hannan.report.summary import as_notes, screen
 from hannan.text import columns, counted, listing, number
 
 CONCEPT_NAMES = {"nash": "Nash equilibrium", "ce": "correlated equilibrium", "cce": "coarse correlated equilibrium"}
-_STOPS = {"out of time": "Time ran out", "interrupted": "Interrupted", "stalled": "The solver could get no closer"}
+STOPS = {"out of time": "Time ran out", "interrupted": "Interrupted", "stalled": "The solver could get no closer"}
 _MOST_LINES = 12
 _LONGEST_LABEL = 40
 
@@ -28,17 +28,17 @@ def summary(solution: Solution) -> str:
 
 
 def _profiles(solution: Solution) -> list[str]:
-    rows = [[*map(_cut, actions), share(p)] for actions, p in solution.profiles(_MOST_LINES)]
-    header = [*map(_cut, solution.players), "probability"]
-    return [*columns([header, *rows]), *_more(int(np.count_nonzero(solution.joint)) - len(rows), "profile")]
+    rows = [[*map(cut, actions), share(p)] for actions, p in solution.profiles(_MOST_LINES)]
+    header = [*map(cut, solution.players), "probability"]
+    return [*columns([header, *rows]), *more(int(np.count_nonzero(solution.joint)) - len(rows), "profile")]
 
 
 def _actions(solution: Solution, player: int) -> list[str]:
     ranking = solution.ranking(player, max(_MOST_LINES, min(played(solution, player), 2 * _MOST_LINES)))
     payoffs = amounts(solution, player, [as_shown(solution, player, each.payoff) for each in ranking])
-    rows = [[_cut(each.action), share(each.probability), text] for each, text in zip(ranking, payoffs, strict=True)]
-    header = [_cut(solution.players[player]), "probability", payoff_heading(solution, player)]
-    return [*columns([header, *rows]), *_more(solution.game.shape[player] - len(rows), "action")]
+    rows = [[cut(each.action), share(each.probability), text] for each, text in zip(ranking, payoffs, strict=True)]
+    header = [cut(solution.players[player]), "probability", payoff_heading(solution, player)]
+    return [*columns([header, *rows]), *more(solution.game.shape[player] - len(rows), "action")]
 
 
 def description(solution: Solution) -> str:
@@ -52,8 +52,11 @@ def description(solution: Solution) -> str:
 
 
 def heading(solution: Solution) -> str:
-    name = CONCEPT_NAMES[solution.concept] + (" of best welfare" if solution.welfare else "")
-    return name[0].upper() + name[1:] if solution.reached else f"{_STOPS[solution.stopped]}: no {name} yet"
+    return found_or_not(solution, CONCEPT_NAMES[solution.concept] + (" of best welfare" if solution.welfare else ""))
+
+
+def found_or_not(solution: Searched, name: str) -> str:
+    return name[0].upper() + name[1:] if solution.reached else f"{STOPS[solution.stopped]}: no {name} yet"
 
 
 def verdict(solution: Solution) -> str:
@@ -64,19 +67,19 @@ def verdict(solution: Solution) -> str:
 
 
 def called(solution: Solution, player: int) -> str:
-    name = _cut(solution.players[player])
+    name = cut(solution.players[player])
     return f"the {name} player" if name in ("row", "column") else name
 
 
 def certificate(solution: Solution) -> dict[str, str]:
+    return {"Aims": who_maximises(solution), **gap_and_method(solution)}
+
+
+def gap_and_method(solution: Searched) -> dict[str, str]:
     asked = f"{'within' if solution.gap <= solution.target else 'above'} the {solution.target:g} asked for"
     if solution.target < solution.gap <= ROUNDING:
         asked = "which is zero but for rounding"
-    return {
-        "Aims": who_maximises(solution),
-        "Gap": f"{solution.gap:.2g} of the payoff range, {asked}.",
-        "Method": f"{solution.method}.",
-    }
+    return {"Gap": f"{solution.gap:.2g} of the payoff range, {asked}.", "Method": f"{solution.method}."}
 
 
 def who_maximises(solution: Solution) -> str:
@@ -93,6 +96,11 @@ def notes(solution: Solution) -> list[str]:
         said.append("This answer was found before the search for the best welfare had finished.")
     if solution.concept == "nash" and solution.value is None:
         said.append("A general-sum game may have other Nash equilibria, with other payoffs.")
+    square = solution.game.square
+    if solution.game.is_head_to_head and solution.concept == "nash":
+        said.append("Below the best, the order is that of `hannan rank`, which also gives ratings and cycles.")
+    elif square is not None and not square.diagonal().any() and square.min() >= 0 and (square != square.T).any():
+        said.append("If these are counts of wins, and not payoffs, this answer is wrong for them: use `hannan rank`.")
     return said
 
 
@@ -110,9 +118,12 @@ def amount(solution: Solution, player: int, payoff: float) -> str:
 
 
 def amounts(solution: Solution, player: int, payoffs: list[float]) -> list[str]:
+    return to_known_digits(payoffs, float(solution.game.ranges[player]), solution.gap)
+
+
+def to_known_digits(payoffs: list[float], span: float, gap: float) -> list[str]:
     """To one number of decimals: enough to tell them apart, but none that the gap leaves in doubt."""
-    span = float(solution.game.ranges[player])
-    doubt = span * min(max(solution.gap, 1e-12), 1e-4)
+    doubt = span * min(max(gap, 1e-12), 1e-4)
     decimals = -math.ceil(math.log10(max(doubt, min(max(map(abs, payoffs)), span) / 1e5)))
     rounded = [round(payoff, decimals) + 0.0 for payoff in payoffs]
     if decimals > 12 or max(map(abs, payoffs)) > 1e15:
@@ -131,9 +142,9 @@ def played(solution: Solution, player: int) -> int:
     return int(np.count_nonzero(solution.marginals[player]))
 
 
-def _cut(label: str) -> str:
+def cut(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
-def _more(count: int, noun: str) -> list[str]:
+def more(count: int, noun: str) -> list[str]:
     return [f"… and {counted(count, f'more {noun}')}"] if count else []

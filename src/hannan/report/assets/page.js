@@ -51,5 +51,5 @@ async function showCharts(group) {
   pick()
 }
 
-document.querySelectorAll("table").forEach(makeSortable)
+document.querySelectorAll(":not(.grid) > table").forEach(makeSortable)
 Promise.all([...document.querySelectorAll(".charts")].map(showCharts)).then(() => document.body.classList.add("ready"))

@@ -1,0 +1,1 @@
+"""Ranking agents from their battles: maximal lotteries, ratings, intervals and cycles."""

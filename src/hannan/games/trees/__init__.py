@@ -1,0 +1,1 @@
+"""Two-player constant-sum games in extensive form: building them, and solving them in sequence form."""
