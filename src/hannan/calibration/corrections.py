@@ -40,11 +40,11 @@ class Platt(NamedTuple):
         return Platt(np.array([(1, 0, 0, 0, 0, 0, 0)], _PLATT))
 
     def corrected(self, raw: float) -> float:
-        return _logistic(self.fit[0].slope * _log_odds(self, raw) + self.fit[0].shift)
+        return logistic(self.fit[0].slope * _log_odds(self, raw) + self.fit[0].shift)
 
     def refit(self, raw: float, outcome: float) -> None:
         fit, x = self.fit[0], _log_odds(self, raw)
-        forecast = _logistic(fit.slope * x + fit.shift)
+        forecast = logistic(fit.slope * x + fit.shift)
         error, kept = forecast - outcome, 1 - (1 - _MEMORY) * 4 * forecast * (1 - forecast)
         fit.slopes = kept * fit.slopes + (error * x) ** 2 + _FLOOR
         fit.both = kept * fit.both + error * error * x + _FLOOR
@@ -118,5 +118,5 @@ def _log_odds(platt: Platt, raw: float) -> float:
 
 
 @inline
-def _logistic(log_odds: float) -> float:
+def logistic(log_odds: float) -> float:
     return 1 / (1 + exp(min(-log_odds, 300.0)))

@@ -1,7 +1,7 @@
 """The compiled model behind `Calibrator`: a recalibrator, an optional hedge on top, and running scores."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -22,6 +22,10 @@ _RECALIBRATOR = 2  # where the recalibrator's part of a ticket starts
 
 class SavedSettings(TypedDict):
     hedge: bool
+    by: NotRequired[list[str]]
+    classes: NotRequired[list[str]]
+    class_columns: NotRequired[list[str]]
+    groups: NotRequired[list[str]]  # in the order of their slots
 
 
 class Unhedged(NamedTuple):
@@ -75,6 +79,10 @@ class CalibratorModel(NamedTuple):
         return record("issued", "chance", *TICKET)
 
     @property
+    def outputs(self) -> int:
+        return 2
+
+    @property
     def lasts_until(self) -> int:
         return self.hedge.hedging.lasts_until if isinstance(self.hedge, Hedged) else FOREVER
 
@@ -103,7 +111,9 @@ class CalibratorModel(NamedTuple):
         self.recalibrator.take_outcome(ticket[_RECALIBRATOR:], outcome)
         if not np.isnan(outcome):
             self.hedge.learn_issued(issued, outcome)
-            self.trace.add(_count(self.sums, issued, outcome), _count(self.raw_sums, raw, outcome), issued - raw)
+            self.trace.add(
+                count_forecast(self.sums, issued, outcome), count_forecast(self.raw_sums, raw, outcome), issued - raw
+            )
 
     def bound(self) -> Bound:
         """The bound on the total Brier loss less the raw forecasts'."""
@@ -113,7 +123,7 @@ class CalibratorModel(NamedTuple):
 
 
 @inline
-def _count(sums: Floats, forecast: float, outcome: float) -> float:
+def count_forecast(sums: Floats, forecast: float, outcome: float) -> float:
     k, loss = bin_of(forecast, BINS), (forecast - outcome) ** 2
     sums[0, k] += 1
     sums[1, k] += forecast

@@ -1,26 +1,24 @@
 """The default calibrator: three corrections and the raw probability, merged by the aggregating algorithm."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hannan.calibration.corrections import Bins, Correction, Curve, Platt
+from hannan.calibration.guard import RAW_PRIOR, Guard, bound_of, open_forecast, settle_forecast, start_guard
 from hannan.losses import Square
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, method
-from hannan.numerics.state import record
 from hannan.rules import Aggregating, Rule
 from hannan.rules.aggregating import Merger, aggregation
 from hannan.rules.base import start
 
-_PRIOR = (1 / 3, 1 / 3, 1 / 4, 1 / 12)  # of the raw forecast, Platt, the bins and the curve
+_PRIOR = (RAW_PRIOR, 1 / 3, 1 / 4, 1 / 12)  # of the raw forecast, Platt, the bins and the curve
 _EXPERTS = len(_PRIOR)
-ALLOWANCE = -math.log(_PRIOR[0]) / 2
 
 TICKET = ("raw", "platt", "bins", "curve", "merged", "most_open")
 RAW, MERGED, MOST_OPEN = 0, _EXPERTS, _EXPERTS + 1
-_GUARD = record("open", "most_open", "worst_total", "most_open_settled")
 
 
 class Recalibrator(NamedTuple):
@@ -40,7 +38,7 @@ class Recalibrator(NamedTuple):
     rule: Rule
     merger: Merger
     loss: Square
-    guard: Any  # `worst_total` is the excess loss so far, with each open forecast at its worst outcome
+    guard: Guard
     weights: Floats  # scratch
     losses: Floats  # scratch
     awake: Floats
@@ -48,7 +46,7 @@ class Recalibrator(NamedTuple):
     @staticmethod
     def start() -> "Recalibrator":
         rule, merger = aggregation(Aggregating(prior=np.array(_PRIOR)), Square())
-        arrays = np.zeros(1, _GUARD), np.zeros(_EXPERTS), np.zeros(_EXPERTS), np.ones(_EXPERTS)
+        arrays = start_guard(), np.zeros(_EXPERTS), np.zeros(_EXPERTS), np.ones(_EXPERTS)
         corrections = Platt.start(), Bins.start(), Curve.start()
         return Recalibrator(*corrections, start(rule, 1, _EXPERTS), merger, Square(), *arrays)
 
@@ -59,10 +57,7 @@ class Recalibrator(NamedTuple):
         ticket[2], ticket[3] = self.bins.corrected(raw), self.curve.corrected(raw)
         self.rule.weigh(0, self.awake, self.weights)
         merged = self.merger.merge(self.loss, self.weights, ticket[:_EXPERTS], raw)
-        guard = self.guard[0]
-        guard.open += 1
-        guard.most_open = max(guard.most_open, guard.open)
-        room = max(ALLOWANCE * guard.most_open - guard.worst_total, 0.0)
+        guard, room = self.guard[0], open_forecast(self.guard)
         if _worst_excess(merged, raw) > room:
             merged = min(max(merged, 1 - math.sqrt((1 - raw) ** 2 + room)), math.sqrt(raw * raw + room))
         guard.worst_total += _worst_excess(merged, raw)
@@ -71,16 +66,13 @@ class Recalibrator(NamedTuple):
 
     @method
     def take_outcome(self, ticket: Floats, outcome: float) -> None:
-        guard, raw, merged = self.guard[0], ticket[RAW], ticket[MERGED]
-        guard.open -= 1
-        guard.worst_total -= _worst_excess(merged, raw)
+        raw, merged = ticket[RAW], ticket[MERGED]
+        incurred = (merged - outcome) ** 2
+        settle_forecast(self.guard, _worst_excess(merged, raw), incurred - (raw - outcome) ** 2, ticket[MOST_OPEN])
         if np.isnan(outcome):
             return
         for i in range(_EXPERTS):
             self.losses[i] = (ticket[i] - outcome) ** 2
-        incurred = (merged - outcome) ** 2
-        guard.worst_total += incurred - self.losses[RAW]
-        guard.most_open_settled = max(guard.most_open_settled, ticket[MOST_OPEN])
         self.rule.learn(0, self.awake, self.weights, self.losses, incurred)
         self.platt.refit(raw, outcome)
         self.bins.refit(raw, outcome)
@@ -88,7 +80,7 @@ class Recalibrator(NamedTuple):
 
     def bound(self) -> float:
         """The most by which the total Brier loss so far can exceed the raw forecasts'."""
-        return ALLOWANCE * max(float(self.guard[0]["most_open_settled"]), 1.0)
+        return bound_of(self.guard)
 
 
 @inline

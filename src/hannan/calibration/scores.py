@@ -1,6 +1,7 @@
 """How well probabilities match what happened: calibration error, and the parts of the Brier score."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,13 +36,14 @@ class Reliability(NamedTuple):
     forecast: Floats
     frequency: Floats
     brier: float
+    classes: int = 1  # whose probabilities are binned together. The Brier score and its parts are summed over them
 
     @staticmethod
-    def of_sums(sums: Floats) -> "Reliability":
+    def of_sums(sums: Floats, classes: int = 1) -> "Reliability":
         """From a row each of counts, forecasts, outcomes and squared errors, summed by bin."""
         count, forecasts, outcomes, losses = sums[:, sums[0] > 0]
-        brier = float(losses.sum() / count.sum()) if count.size else math.nan
-        return Reliability(np.flatnonzero(sums[0]), count, forecasts / count, outcomes / count, brier)
+        brier = float(classes * losses.sum() / count.sum()) if count.size else math.nan
+        return Reliability(np.flatnonzero(sums[0]), count, forecasts / count, outcomes / count, brier, classes)
 
     @property
     def error(self) -> float:
@@ -57,7 +59,7 @@ class Reliability(NamedTuple):
     def decomposition(self) -> Decomposition:
         base = self._mean(self.frequency)
         missed, resolved = self._mean((self.frequency - self.forecast) ** 2), self._mean((self.frequency - base) ** 2)
-        uncertainty = base * (1 - base)
+        missed, resolved, uncertainty = (self.classes * part for part in (missed, resolved, base * (1 - base)))
         return Decomposition(self.brier, missed, resolved, uncertainty, self.brier - missed + resolved - uncertainty)
 
     def _mean(self, by_bin: Floats) -> float:
@@ -120,6 +122,17 @@ def checked_distributions(rows: Any, outcomes: int, what: str) -> Floats:
         number = f"a whole number from 0 to {outcomes - 1}, or " if what == "outcome" else ""
         raise InputError(f"Each {what} must be {number}{outcomes} probabilities that add up to 1.")
     return shares
+
+
+def as_distributions(shares: Floats, where: Callable[[int], str]) -> Floats:
+    """Rows that add up to one but for rounding, scaled to do so exactly. A row with any NaN becomes all NaN."""
+    sums = shares.sum(1, keepdims=True)
+    if (wrong := abs(sums - 1) > min(0.011 + 0.005 * shares.shape[1], 0.1)).any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{where(row)} add up to {sums[row, 0]:.4g}, not to 1. Give every class, and divide each row by its sum."
+        )
+    return shares / sums  # type: ignore[no-any-return]
 
 
 def _numbers(values: Any, what: str) -> Floats:

@@ -11,8 +11,13 @@ from hannan.cli.options import option
 
 def calibrate(
     file: shared.File,
-    probability: Annotated[str | None, option("COL", "The raw probabilities, as 0.45 or 45%. Default: p.")] = None,
-    target: Annotated[str | None, option("COL", "The outcomes, yes or no; empty if not known yet. Default: y.")] = None,
+    probability: Annotated[
+        str | None, option("COL,…", "The raw probabilities, as 0.45 or 45%; or a column for each class. Default: p.")
+    ] = None,
+    target: Annotated[
+        str | None, option("COL", "The outcomes: yes or no, or the class; empty if not known yet. Default: y.")
+    ] = None,
+    by: Annotated[str | None, option("COL,…", "Calibrate within the groups of each of these columns.")] = None,
     hedge: Annotated[
         bool | None, Option("--hedge", help="Randomise where needed, to be calibrated against any opponent.")
     ] = None,

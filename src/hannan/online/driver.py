@@ -1,4 +1,4 @@
-"""Issue one number a round, a price or a probability, and keep a ticket until its outcome comes."""
+"""Issue a price or a probability each round, and keep a ticket until its outcome comes."""
 
 import math
 from collections.abc import Callable, Hashable, Mapping
@@ -8,7 +8,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from hannan.errors import InputError
-from hannan.numerics.arrays import Codes, Floats
+from hannan.numerics.arrays import Codes, Floats, as_floats
 from hannan.numerics.compiled import Box, Kernel, box, method
 from hannan.numerics.draws import checked_seed, stream_of, uniform
 from hannan.numerics.state import width
@@ -22,11 +22,15 @@ FOREVER = 2**62
 
 
 class ScalarModel(Protocol):
-    """A `NamedTuple` that learns to issue one number a round. `SellerModel` and `CalibratorModel` are the two."""
+    """A `NamedTuple` that learns to issue a number each round: a seller's model or a calibrator's."""
 
     @property
     def ticket_type(self) -> np.dtype[Any]:
-        """The fields of a ticket. The first is what was issued."""
+        """The fields of a ticket. The first is what was issued; the last hold the row's context, if it has any."""
+
+    @property
+    def outputs(self) -> int:
+        """How many of a ticket's first fields are returned to the caller."""
 
     @property
     def lasts_until(self) -> int:
@@ -85,6 +89,14 @@ class OnlineDriver(Generic[AnyModel]):
         self.issued = (number := self.issued) + 1
         return issue(boxed, number, row, given)
 
+    def issue_with(self, context: Floats, given: float, key: Hashable) -> Floats:
+        """`issue`, for a row that has a context, such as its groups. Returns the ticket."""
+        self._make_room()
+        ticket: Floats = self.tickets[self.waiting.vacant[-1]]
+        ticket[ticket.size - context.size :] = context
+        self.issue(given, key)
+        return ticket
+
     def settle(self, key: Hashable, outcome: float, issued: float = math.nan) -> bool:
         """Learn the outcome for `key`. Returns False, and does nothing, if no ticket there matches `issued`."""
         waiting = self.waiting
@@ -100,14 +112,17 @@ class OnlineDriver(Generic[AnyModel]):
         self.waiting.hold(keys)
         self.tickets, self._compiled = tickets, None
 
-    def run(self, schedule: Schedule, given: Floats, outcomes: Floats, waiting: Floats) -> tuple[Floats, Floats]:
+    def run(
+        self, schedule: Schedule, given: Floats, outcomes: Floats, waiting: Floats, context: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """Run many rows at once. The first `len(waiting)` were issued earlier, and `waiting` holds their tickets.
 
-        Returns the numbers issued and their probabilities, as two rows, and the tickets that are still open.
+        Returns the model's `outputs`, a row for each, and the tickets that are still open.
         """
-        events = order_events(schedule, len(waiting))
-        tickets, out = np.zeros((events.ticket_rows, width(self.model.ticket_type))), np.empty((2, given.size))
-        tickets[: len(waiting)], out[:, : len(waiting)] = waiting, waiting[:, :2].T
+        events, outputs = order_events(schedule, len(waiting)), self.model.outputs
+        context = np.zeros((given.size, 0)) if context is None else as_floats(context)
+        tickets, out = np.zeros((events.ticket_rows, width(self.model.ticket_type))), np.empty((outputs, given.size))
+        tickets[: len(waiting)], out[:, : len(waiting)] = waiting, waiting[:, :outputs].T
         steps, stream = events.steps, stream_of(self.seed)
         while True:
             done, self.issued = _run(
@@ -118,6 +133,7 @@ class OnlineDriver(Generic[AnyModel]):
                 steps,
                 events.ticket_row,
                 given,
+                context,
                 outcomes,
                 tickets,
                 out,
@@ -132,13 +148,13 @@ class OnlineDriver(Generic[AnyModel]):
             first = np.zeros(outcomes.size, np.int32)
             self.run(Schedule(first, first, np.zeros(1, np.int32), first), outcomes, outcomes, waiting)
 
-    def play(self, given: Floats, outcomes: Floats, timing: Timing) -> Floats:
+    def play(self, given: Floats, outcomes: Floats, timing: Timing, context: Floats | None = None) -> Floats:
         """`run` and `conclude`, for rows in order."""
         if timing.needs_dates:
             raise InputError("Arrays have no dates, so give block and delay as numbers of rounds.")
         positions = np.arange(given.size, dtype=np.float64)
         schedule = plan_one_series(Clock(positions, positions), timing)
-        out, waiting = self.run(schedule, given, outcomes, self.tickets[:0])
+        out, waiting = self.run(schedule, given, outcomes, self.tickets[:0], context)
         self.conclude(waiting, outcomes[schedule.release == NEVER])
         return out
 
@@ -188,6 +204,7 @@ def _run(
     steps: Codes,
     ticket_row: Codes,
     given: Floats,
+    context: Floats,
     outcomes: Floats,
     tickets: Floats,
     out: Floats,
@@ -199,7 +216,11 @@ def _run(
         elif issued == lasts_until:
             return done, issued
         else:
-            model.fill_ticket(given[row], uniform(stream, issued), tickets[ticket_row[row]])
-            out[ISSUED, row], out[CHANCE, row] = tickets[ticket_row[row], ISSUED], tickets[ticket_row[row], CHANCE]
+            place = ticket_row[row]
+            for k in range(context.shape[1]):
+                tickets[place, k - context.shape[1]] = context[row, k]
+            model.fill_ticket(given[row], uniform(stream, issued), tickets[place])
+            for k in range(len(out)):
+                out[k, row] = tickets[place, k]
             issued += 1
     return steps.size, issued

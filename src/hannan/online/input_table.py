@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,13 @@ from hannan.online.results import InputSummary
 from hannan.report.schedule import schedule_in_words
 from hannan.schedule import Clock, Timing
 from hannan.schedule.timing import Block, Delay
-from hannan.tables import Text, from_frame
+from hannan.tables import Text, from_frame, twin_keys
 from hannan.tables import names as usual
 from hannan.tables.clock import read_beside, read_time, require_filled
 from hannan.tables.flags import holds_flags
 from hannan.tables.frames import snapshot
 from hannan.tables.moments import read_moments
+from hannan.tables.table import fold
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import counted, quoted
 
@@ -61,12 +63,44 @@ class InputTable:
         if len(set(self.roles.values())) < len(self.roles):
             raise InputError(f"{table.source}: one column cannot play two roles among {self.roles}.")
         self._journal, self._free = journal, Unclaimed(table, self.roles.values())
+        self.lists: dict[str, list[str]] = {}  # the roles that several columns may share
         self.notes: list[str] = []
         self.facts: dict[str, str] = {}
+
+    def state(self, role: str, name: str) -> None:
+        """Give a column that the user named its `role`."""
+        if (found := self.table.find(name)) not in (*self._free.names, self.roles.get(role)):
+            raise InputError(f"{self.table.source}: one column cannot play two roles, as {found!r} would.")
+        self.roles[role] = found
+        self._free.names = [other for other in self._free.names if other != found]
 
     def claim(self, role: str, words: Collection[str]) -> str | None:
         """The column for `role`: the one that was stated, or else the only one with a usual name."""
         return self._take(role, self._free.named(words))
+
+    def claim_list(self, role: str, stated: usual.Names) -> list[str]:
+        """The columns for a role that several may share: as stated, or else as in the state. They cannot change."""
+        table, journal = self.table, self._journal
+        is_none = isinstance(stated, str) and usual.plain(stated) == "none" and not usual.has(table, stated)
+        names = None if stated is None else [] if is_none else usual.find_all(table, stated)
+        if journal.resumes:
+            saved = journal.head["settings"].setdefault(role, [])
+            names = None if names is None or set(map(fold, names)) == set(map(fold, saved)) else names
+        self.lists[role] = found = usual.find_all(table, journal.setting(role, names, []))
+        for other, name in self.roles.items():
+            if name in found and other != "time":
+                raise InputError(f"{table.source}: one column cannot play two roles, as {name!r} would.")
+        self._free.names = [name for name in self._free.names if name not in found]
+        return found
+
+    def check_spelling(self, names: list[str]) -> None:
+        """Refuse the labels of these columns that differ only in case or spacing."""
+        twin_keys.check_spelling(self.table, names, None)
+
+    def unused(self) -> list[str]:
+        """The columns that have no role, and could not be times."""
+        moments = self._free.named(_MOMENTS)
+        return [name for name in self._free.names if name not in moments]
 
     def could_claim(self, words: Collection[str]) -> bool:
         return bool(self._free.named(words))
@@ -80,15 +114,14 @@ class InputTable:
 
     def unused_flags(self) -> list[str]:
         """The columns of yes and no that have no role."""
-        moments = self._free.named(_MOMENTS)
-        return [name for name in self._free.names if name not in moments and holds_flags(self.table, name)]
+        return [name for name in self.unused() if holds_flags(self.table, name)]
 
     def missing(self, what: str, remedy: str) -> InputError:
         return InputError(f"{self.table.source} has no {what} among {quoted(self.table.columns)}. {remedy}")
 
-    def within(self, role: str, high: float, remedy: str) -> Floats:
-        """The numbers in the column for `role`, which must be from 0 to `high`."""
-        values = self.table.numbers(name := self.roles[role])
+    def within(self, name: str, high: float, remedy: str) -> Floats:
+        """The numbers in a column, which must be from 0 to `high`."""
+        values = self.table.numbers(name)
         if (invalid := (values < 0) | (values > high)).any():
             row = int(invalid.argmax())
             raise InputError(f"{self.table.where(row, name)}: {values[row]:g} is not from 0 to {high:g}. {remedy}")
@@ -102,11 +135,12 @@ class InputTable:
         block: Block,
         delay: Delay,
         dayfirst: bool | None,
-        forecasts: bool = False,
+        context: Floats | None = None,
+        events: Floats | None = None,
     ) -> Floats:
-        """Pass the rows through the journal and the driver. Returns the numbers issued and their probabilities.
+        """Pass the rows through the journal and the driver. Returns the model's outputs for each row.
 
-        `forecasts` says whether the numbers `given` are forecasts of the outcomes.
+        `events` are what the numbers `given` forecast, if they are forecasts.
         """
         journal, stated = self._journal, Timing.parse(block, delay)
         order_in_doubt = delay is None and not journal.resumes
@@ -114,26 +148,29 @@ class InputTable:
         block = journal.setting("block", None if block is None else stated.block, "1")
         delay = journal.setting("delay", None if delay is None else stated.delay, "0")
         timing, dayfirst = Timing.parse(block, delay), journal.head.get("dayfirst") if dayfirst is None else dayfirst
-        rows = Rows(as_floats(given), as_floats(outcome), *self._moments(timing, dayfirst), self._ids())
+        context = np.zeros((given.size, 0)) if context is None else as_floats(context)
+        rows = Rows(as_floats(given), as_floats(outcome), *self._moments(timing, dayfirst), self._ids(), context)
+        forecasts, judged = events is not None, outcome if events is None else events
         if order_in_doubt and "time" not in self.roles:
-            self._check_order(rows, forecasts)
+            self._check_order(rows._replace(outcome=judged), forecasts)
         rows = self._by_folds(rows, schedule_in_doubt)
         if schedule_in_doubt and not {"known", "fold"} & self.roles.keys():
-            self._check_schedule(rows, forecasts)
+            self._check_schedule(rows._replace(outcome=judged), forecasts)
         journal.head |= {"columns": journal.head["columns"] | self.roles, "dayfirst": dayfirst}
         issued = journal.advance(driver, rows, timing, self.table.where)
-        self._describe(timing)
+        self._describe(timing, forecasts)
         return issued
 
     def input_summary(self) -> InputSummary:
         """What the result keeps of the input: the columns that were used, and any others that hold text or keys."""
-        table, kept = self.table, {*self.roles.values(), *self._free.named(_KEYS)}
+        table, kept = self.table, {*self.roles.values(), *chain(*self.lists.values()), *self._free.named(_KEYS)}
         columns = {
             name: column
             for name, column in table.columns.items()
             if name in kept or (isinstance(column, Text) and not table.looks_numeric(name)) or self._is_key(name)
         }
-        return InputSummary(columns, self.roles, self.facts, self.notes, self._journal.changes, self._like, self._files)
+        roles = self.roles | {role: names for role, names in self.lists.items() if names}
+        return InputSummary(columns, roles, self.facts, self.notes, self._journal.changes, self._like, self._files)
 
     def _is_key(self, name: str) -> bool:
         try:
@@ -203,7 +240,9 @@ class InputTable:
                 f"{table.source}: {name!r} holds dates as well as {self.roles['time']!r}. If it says when each "
                 "outcome was known, give it as --known; otherwise give --delay 0."
             )
-        questions.ask_about_horizons(table, self._free.names if forecasts else [], _HOW_TO_SAY)
+        questions.ask_about_horizons(
+            table, self._free.names + self.lists.get("by", []) if forecasts else [], _HOW_TO_SAY
+        )
         if not forecasts:
             return
         if dated and (steps := np.diff(np.unique(rows.time))).size > 1 and np.mean(steps == steps.min()) > 0.75:
@@ -223,10 +262,10 @@ class InputTable:
             raise InputError(f"{self.table.where(int(again.argmax()), name)} repeats an id. Give each row its own.")
         return ids.cells().astype(np.str_)
 
-    def _describe(self, timing: Timing) -> None:
-        self.facts["Columns"] = ", ".join(
-            repr(name) if name == role else f"{name!r} as {role}" for role, name in self.roles.items()
-        )
+    def _describe(self, timing: Timing, forecasts: bool) -> None:
+        single = [repr(name) if name == role else f"{name!r} as {role}" for role, name in self.roles.items()]
+        lists = [f"{role.replace('_', ' ')} {quoted(names)}" for role, names in self.lists.items() if names]
+        self.facts["Columns"] = "; ".join(filter(None, [", ".join(single), *lists]))
         rounds = (
             "rows that share a time go together" if "time" in self.roles else "one row at a time, in the table's order"
         )
@@ -238,7 +277,9 @@ class InputTable:
                 f"{counted(changes['new_rows'], 'new row')}, {changes['seen_rows']:,} seen before, "
                 f"{counted(changes['new_outcomes'], 'new outcome')}. The figures cover its whole history."
             )
-        if groups := [name for name in self._free.named(_GROUPS) if self.table.keys(name).labels.size > 1]:
+        if not (forecasts or self.lists.get("by")) and (
+            groups := [name for name in self._free.named(_GROUPS) if self.table.keys(name).labels.size > 1]
+        ):
             self.notes.append(
                 f"All rows are learned as one, though {quoted(groups)} varies. Split the table to part them."
             )

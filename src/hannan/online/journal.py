@@ -60,14 +60,15 @@ class Journal:
         seed = self.setting("seed", seed, 0)
         if not (self._store and self.resumes):
             return OnlineDriver(model, seed)
+        self._store.require(len(self._issued) == model.outputs)
         self._tickets = read_tickets(self._store, self.head, self._saved, model, self._waiting.size)
         return read_driver(self._store, self.head, model)
 
     def advance(self, driver: OnlineDriver[AnyModel], table: Rows, timing: Timing, where: Where) -> Floats:
-        """Issue the new rows, save, and learn every outcome. Returns what each row was issued, and its probability."""
+        """Issue the new rows, save, and learn every outcome. Returns the model's outputs for each row."""
         if not self._store:
             self.rows, schedule = table, _plan(table, timing)
-            issued, self._tickets = driver.run(schedule, table.given, table.outcome, driver.tickets)
+            issued, self._tickets = driver.run(schedule, table.given, table.outcome, driver.tickets, table.context)
             self._waiting = np.flatnonzero(schedule.release == NEVER)
         else:
             places, fresh, outcomes = self._enter(driver, table, where)
@@ -88,10 +89,13 @@ class Journal:
 
     def _read_rows(self, store: Store) -> None:
         self._saved = saved = store.read("rows")
-        columns = (store.array(saved, name, np.str_ if name == "ids" else np.float64, None) for name in Rows._fields)
-        self.rows = rows = Rows._make(columns)
-        size = rows.given.size
-        self._issued = store.array(saved, "issued", np.float64, 2, size)
+        size = store.array(saved, "given", np.float64, None).size
+        saved.setdefault("context", np.zeros((size, 0)))
+        shapes = dict.fromkeys(Rows._fields, (None,)) | {"context": (size, None)}
+        self.rows = rows = Rows._make(
+            store.array(saved, name, np.str_ if name == "ids" else np.float64, *shape) for name, shape in shapes.items()
+        )
+        self._issued = store.array(saved, "issued", np.float64, None, size)
         self._waiting = store.array(saved, "waiting", np.int64, None)
         starts = store.checked(self.head, _JournalHead)["starts"]
         store.require(size == rows.outcome.size == rows.known.size and rows.time.size == rows.wall.size)
@@ -101,17 +105,21 @@ class Journal:
     def _enter(self, driver: OnlineDriver[AnyModel], table: Rows, where: Where) -> tuple[Integers, Integers, int]:
         """Add the table's rows. Returns their indices here, those still to be issued, and the count of new outcomes."""
         if self.resumes:
-            places, revised = match(self.rows, table, self.head["starts"], where)
+            assert self._store
+            self._store.require(self.rows.context.shape[1] == table.context.shape[1])
+            groups = len(self.head["settings"].get("by", ()))
+            places, revised = match(self.rows, table, self.head["starts"], groups, where)
         else:
             places, revised = np.full(table.given.size, -1), np.zeros(table.given.size, bool)
             self.rows = Rows._make(column[:0] for column in table)
-            self._issued, self._tickets = np.zeros((2, 0)), driver.tickets
+            self._issued, self._tickets = np.zeros((driver.model.outputs, 0)), driver.tickets
         new, before = places < 0, np.count_nonzero(~np.isnan(self.rows.outcome))
         places[new] = self.rows.given.size + np.arange(new.sum())
         if new.any():
             self.head["starts"].append(int(places.min()))
         added = (
-            np.append(old, column[new]) if column.size else old for old, column in zip(self.rows, table, strict=True)
+            np.concatenate([old, column[new]]) if len(column) else old
+            for old, column in zip(self.rows, table, strict=True)
         )
         self.rows = rows = Rows._make(added)
         self._issued = np.pad(self._issued, ((0, 0), (0, int(new.sum()))))
@@ -119,6 +127,7 @@ class Journal:
         came = np.isnan(rows.outcome[places]) & ~np.isnan(table.outcome)
         rows.outcome[places[came]], rows.known[places[came]] = table.outcome[came], table.known[came]
         rows.given[places[revised]] = table.given[revised]
+        rows.context[places[revised]] = table.context[revised]
         withdrawn = np.isin(self._waiting, places[revised])
         driver.conclude(self._tickets[withdrawn], np.full(withdrawn.sum(), np.nan))
         self._waiting, self._tickets = self._waiting[~withdrawn], self._tickets[~withdrawn]
@@ -130,7 +139,8 @@ class Journal:
         waits = (release == NEVER) | np.isnan(outcome)  # an outcome that is missing may come with a later table
         release = np.where(waits, NEVER, np.maximum(release, whole.round[fresh].min())).astype(np.int32)
         schedule = Schedule(whole.round[chosen], release, whole.pool_of_round, whole.horizon[chosen])
-        self._issued[:, chosen], self._tickets = driver.run(schedule, self.rows.given[chosen], outcome, self._tickets)
+        given, context = self.rows.given[chosen], self.rows.context[chosen]
+        self._issued[:, chosen], self._tickets = driver.run(schedule, given, outcome, self._tickets, context)
         self._waiting = chosen[waits]
 
 

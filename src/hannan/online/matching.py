@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hannan.errors import InputError
-from hannan.numerics.arrays import Flags, Floats, Integers, occurrence, rank, rank_pairs
+from hannan.numerics.arrays import Codes, Flags, Floats, Integers, occurrence, rank, rank_pairs, rank_rows
 
 Where = Callable[[int], str]  # names a row in a message
 
@@ -24,18 +24,19 @@ class Rows(NamedTuple):
     time: Floats
     wall: Floats
     ids: NDArray[np.str_]
+    context: Floats  # a row of numbers for each: what else a ticket needs. It ends with the codes of the groups
 
 
-def match(old: Rows, new: Rows, starts: list[int], where: Where) -> tuple[Integers, Flags]:
+def match(old: Rows, new: Rows, starts: list[int], groups: int, where: Where) -> tuple[Integers, Flags]:
     """For each new row, its index among the old or −1; and whether it revises a row that has no outcome yet.
 
-    `starts` are the indices at which earlier tables began.
+    `starts` are the indices at which earlier tables began, and `groups` is how many codes end the context.
     """
     if not (new.ids.size or new.time.size):
         return _by_content(old, new, starts, where), np.zeros(new.given.size, bool)
-    places = _by_key(old.ids, new.ids) if new.ids.size else _by_key(old.time, new.time)
+    places = _by_key(old.ids, new.ids) if new.ids.size else _by_key(*_times_by_group(old, new, groups))
     seen = places >= 0
-    changed = seen & ~_same(old.given[places], new.given)
+    changed = seen & ~(_same(old.given[places], new.given) & _same(old.context[places], new.context).all(1))
     settled = seen & ~np.isnan(old.outcome[places])
     if (clash := settled & (changed | _contradict(old.outcome[places], new.outcome))).any():
         apart = "" if new.ids.size else " If it is another row with the same time, give the whole history, or an --id."
@@ -51,6 +52,13 @@ def match(old: Rows, new: Rows, starts: list[int], where: Where) -> tuple[Intege
                 "Start a new state from the whole history; with --id, rows may come in any order."
             )
     return places, changed
+
+
+def _times_by_group(old: Rows, new: Rows, groups: int) -> list[Codes]:
+    """So that a table may hold some groups' rows of a time, and not the others'."""
+    context = np.concatenate([old.context, new.context])
+    codes = rank_rows(np.append(old.time, new.time), *context.T[context.shape[1] - groups :])
+    return np.split(codes, [old.time.size])
 
 
 def _by_key(old: NDArray[Any], new: NDArray[Any]) -> Integers:
@@ -70,6 +78,7 @@ def _by_content(old: Rows, new: Rows, starts: list[int], where: Where) -> Intege
         overlap = min(size, total - start)
         theirs, ours = slice(start, start + overlap), slice(overlap)
         agree = _same(old.given[theirs], new.given[ours]) & ~_contradict(old.outcome[theirs], new.outcome[ours])
+        agree &= _same(old.context[theirs], new.context[ours]).all(1)
         told = np.count_nonzero(~np.isnan(new.given[ours]) | ~np.isnan(old.outcome[theirs] + new.outcome[ours]))
         if agree.all() and (told >= _CONCLUSIVE_ROWS or (start + overlap == total and (not start or size == overlap))):
             return np.append(np.arange(start, start + overlap), np.full(size - overlap, -1))
@@ -81,7 +90,7 @@ def _by_content(old: Rows, new: Rows, starts: list[int], where: Where) -> Intege
 
 
 def _contents(rows: Rows) -> Floats:
-    return np.column_stack([np.nan_to_num(rows.given, nan=-1), np.nan_to_num(rows.outcome, nan=-1)])
+    return np.column_stack([np.nan_to_num(column, nan=-1) for column in (rows.given, rows.outcome, rows.context)])
 
 
 def _overlaps(old: Floats, new: Floats) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 if TYPE_CHECKING:
     from hannan.report.parts import Page
 
-_NUMBERS = ("probability", "target", "value", "price", "sold")  # the roles that are not keys
+_NUMBERS = ("probability", "class_columns", "target", "value", "price", "sold")  # the roles that are not keys
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class InputSummary:
     """How a table of buyers or of probabilities was read."""
 
     columns: dict[str, Column]  # those that come back in the result
-    roles: dict[str, str]
+    roles: Mapping[str, str | list[str]]
     facts: dict[str, str]
     notes: list[str]
     changes: dict[str, int] | None  # to the state
@@ -48,7 +49,8 @@ class TableResult(ABC):
     def table(self) -> Any:
         """The rows that `--out` writes, as the kind of table that went in."""
         summary = self._input_summary
-        keys = summary.columns.keys() - self._ours.keys() - {summary.roles.get(role) for role in _NUMBERS}
+        numbers = [summary.roles.get(role, []) for role in _NUMBERS]
+        keys = summary.columns.keys() - self._ours.keys() - {*np.hstack(numbers).tolist()}
         return table_like(summary.like, self.columns(), as_given=AsGiven(keys))
 
     def columns(self) -> dict[str, Column]:

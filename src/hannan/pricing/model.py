@@ -62,6 +62,10 @@ class SellerModel(NamedTuple):
         return record("issued", "chance")
 
     @property
+    def outputs(self) -> int:
+        return 2
+
+    @property
     def lasts_until(self) -> int:
         grid = self.policy.lasts_until if isinstance(self.policy, Auction) else FOREVER
         return min(grid, int(self.ceiling.status[0]["next_review"])) if self.ceiling.moves else grid

@@ -16,6 +16,12 @@ _DIGITS = dict.fromkeys(_YES.split(), "1") | dict.fromkeys([*_NO.split(), "not s
 _MEND = "is neither yes nor no. Write 1 or 0, yes or no, TRUE or FALSE; or empty the cell while it is not known."
 
 
+def flag_of(label: str) -> int | None:
+    """1 for a yes, 0 for a no, and None for any other text."""
+    word = label.strip().casefold()
+    return {"1": 1, "0": 0}.get(_DIGITS.get(word, word))
+
+
 def holds_flags(table: Table, name: str) -> bool:
     """Whether the column has some yes or no, and nothing else."""
     try:

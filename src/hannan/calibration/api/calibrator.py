@@ -1,28 +1,43 @@
 """Calibrate probabilities as they come."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-from hannan.calibration.model import CalibratorModel, Hedged, SavedSettings
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hannan.calibration.class_model import FORECAST
+from hannan.calibration.groups import Groups, Model
+from hannan.calibration.model import SavedSettings
 from hannan.calibration.scorecard import Scorecard
+from hannan.calibration.scores import as_distributions
 from hannan.errors import InputError
+from hannan.numerics.arrays import Floats
 from hannan.numerics.threads import locked
-from hannan.online.driver import OnlineDriver
+from hannan.online.driver import ISSUED, OnlineDriver
+from hannan.online.groups import checked_names, label_of, labels_of
 from hannan.online.live import ScalarLive, as_number
 from hannan.online.waiting import MAX_OPEN
 from hannan.report.parts import Page
+from hannan.tables.names import Names
+from hannan.text import quoted
 
 
-class Calibrator(ScalarLive[CalibratorModel]):
+class Calibrator(ScalarLive[Model]):
     """Corrects a model's probabilities as their outcomes come.
 
-    Its total Brier loss never exceeds the raw probabilities' by more than ln(3)/2. With late outcomes, multiply that
-    by the most forecasts that were open at once.
+    Its total Brier loss never exceeds the raw probabilities' by more than ln(3)/2, or ln 3 summed over classes. With
+    late outcomes, multiply that by the most forecasts that were open at once.
 
     Parameters
     ----------
+    by
+        The names of the ways in which rows are grouped, such as ["region", "device"]. Each group is calibrated, and a
+        small one borrows from the whole.
+    classes
+        A classifier's classes, in the order of its probabilities.
     hedge
         Randomise where needed, to be calibrated against any opponent. The bound on Brier loss then does not apply.
     seed
@@ -42,19 +57,61 @@ class Calibrator(ScalarLive[CalibratorModel]):
 
     _KIND, _SETTINGS = "calibrator", SavedSettings
 
-    def __init__(self, *, hedge: bool = False, seed: int | None = None, max_open: int = MAX_OPEN) -> None:
-        super().__init__(OnlineDriver(CalibratorModel.start(hedge), seed, max_open))
+    def __init__(
+        self,
+        *,
+        by: Names = None,
+        classes: Sequence[Hashable] | None = None,
+        hedge: bool = False,
+        seed: int | None = None,
+        max_open: int = MAX_OPEN,
+    ) -> None:
+        labels = [] if classes is None else classes if isinstance(classes, str) else list(map(label_of, classes))
+        settings = SavedSettings(
+            hedge=bool(hedge), by=checked_names(by, "by"), classes=checked_names(labels, "classes")
+        )
+        super().__init__(OnlineDriver(self._start(settings), seed, max_open))
+
+    def _start(self, settings: Any) -> Model:
+        self._groups = Groups(settings)
+        self._is_plain, self._classes = self._groups.is_plain, {name: k for k, name in enumerate(self.classes)}
+        return self._groups.new_model()
 
     @property
     def hedge(self) -> bool:
-        return isinstance(self._driver.model.hedge, Hedged)
+        return self._groups.hedge
 
-    def predict(self, probability: float, key: Hashable = None) -> float:
-        """The calibrated probability. It waits for its outcome under `key`, and replaces any that was waiting there."""
+    @property
+    def by(self) -> list[str]:
+        return list(self._groups.by)
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self._groups.classes)
+
+    @overload
+    def predict(self, probability: float, key: Hashable = None, *, group: Any = None) -> float: ...
+    @overload
+    def predict(
+        self, probability: Mapping[Any, float] | ArrayLike, key: Hashable = None, *, group: Any = None
+    ) -> Any: ...
+    def predict(self, probability: Any, key: Hashable = None, *, group: Any = None) -> Any:
+        """The calibrated probability. It waits for its outcome under `key`, and replaces any that was waiting there.
+
+        With classes, give a probability for each, in their order or as a mapping; an array comes back. `group` is the
+        row's label for each name in `by`: a mapping, a tuple, or the one label. None is in no group.
+        """
+        if self._classes:
+            raw = self._distribution(probability)
+            return self._issue(raw, key, group)[FORECAST : FORECAST + raw.size]
         if type(probability) is not float:
             probability = as_number(probability, "The probability")
         if not 0 <= probability <= 1:
             raise InputError(f"A probability runs from 0 to 1, so it cannot be {probability:g}.")
+        if group is not None or not self._is_plain:
+            if self._is_plain:
+                raise InputError("This calibrator was made without by=…, so it takes no group.")
+            return float(self._issue(np.array([1 - probability, probability]), key, group)[ISSUED])
         self._lock.acquire()
         try:
             if (key := None if key is None else self._waiting.find(key)) in self._waiting.rows:
@@ -63,11 +120,16 @@ class Calibrator(ScalarLive[CalibratorModel]):
         finally:
             self._lock.release()
 
-    def update(self, outcome: float | None, key: Hashable = None) -> None:
-        """Settle the forecast that waits under `key` with 1 or 0. `None` or NaN closes it, and teaches nothing."""
-        outcome = float(outcome) if type(outcome) is bool else as_number(outcome, "The outcome")
-        if outcome not in (0, 1) and not math.isnan(outcome):
-            raise InputError(f"The outcome is 1 or 0, or None if it will never be known; not {outcome:g}.")
+    def update(self, outcome: Any, key: Hashable = None) -> None:
+        """Settle the forecast under `key` with 1 or 0, or with its class. `None` or NaN closes it unlearned."""
+        if self._classes:
+            if (label := label_of(outcome)) and label not in self._classes:
+                raise InputError(f"The outcome is one of {quoted(self._classes)}, or None; not {outcome!r}.")
+            outcome = float(self._classes.get(label, math.nan))
+        else:
+            outcome = float(outcome) if type(outcome) is bool else as_number(outcome, "The outcome")
+            if outcome not in (0, 1) and not math.isnan(outcome):
+                raise InputError(f"The outcome is 1 or 0, or None if it will never be known; not {outcome:g}.")
         self._lock.acquire()
         try:
             if key is not None or not self._driver.settle(None, outcome):
@@ -75,11 +137,28 @@ class Calibrator(ScalarLive[CalibratorModel]):
         finally:
             self._lock.release()
 
+    @locked
+    def _issue(self, raw: Floats, key: Hashable, group: Any) -> Floats:
+        key = self._waiting.find(key)
+        slots = self._groups.slots([labels_of(group, self._groups.by)])[0]
+        self._groups.make_room(self._driver)
+        self._driver.settle(key, math.nan)
+        return self._driver.issue_with(np.append(raw, slots), raw[-1], key).copy()
+
+    def _distribution(self, given: Any) -> Floats:
+        if isinstance(given, Mapping):
+            named = {label_of(name): share for name, share in given.items()}
+            given = [named[name] for name in self._classes] if named.keys() == self._classes.keys() else []
+        shares = [as_number(share, "A probability") for share in given] if np.iterable(given) else []
+        if len(shares) != len(self._classes) or not all(0 <= share <= 1 for share in shares):
+            raise InputError(f"Give a probability from 0 to 1 for each of the classes {quoted(self._classes)}.")
+        return as_distributions(np.array([shares]), lambda _: "The probabilities")[0]  # type: ignore[no-any-return]
+
     @property
     @locked
     def scores(self) -> Scorecard:
         """Brier score and calibration error so far, beside the raw forecasts'."""
-        return Scorecard(self._driver)
+        return Scorecard(self._driver, self._groups)
 
     def __repr__(self) -> str:
         name = "Calibrator, hedged" if self.hedge else "Calibrator"
@@ -91,10 +170,10 @@ class Calibrator(ScalarLive[CalibratorModel]):
         return calibration_page(self.scores, title)
 
     def _settings(self) -> dict[str, Any]:
-        return {"hedge": self.hedge}
+        return dict(self._groups.settings())
 
 
 def reopen(path: Path) -> Calibrator:
     calibrator = Calibrator.__new__(Calibrator)
-    calibrator._load(path, lambda settings: CalibratorModel.start(settings["hedge"]))
+    calibrator._load(path, calibrator._start)
     return calibrator

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from hannan.calibration.scorecard import Scorecard
 from hannan.report.parts import Tone
 from hannan.report.summary import as_notes, definitions, screen
-from hannan.text import columns, counted, number
+from hannan.text import columns, counted, number, quoted
 
 _SLIGHT = 0.005
+_GROUPS_SHOWN = 10
 
 
 class Waiting(NamedTuple):
@@ -17,6 +18,7 @@ class Waiting(NamedTuple):
     row: int
     raw: float
     calibrated: float
+    of: str = ""  # with classes, the likeliest
 
 
 def score_text(score: float) -> str:
@@ -44,11 +46,27 @@ def guarantee(scores: Scorecard) -> str:
     return f"{total}; it could be at most {bound:,.3f} above."
 
 
-def summarise(scores: Scorecard, facts: Mapping[str, str], notes: Sequence[str], waiting: Sequence[Waiting]) -> str:
+def group_rows(scores: Scorecard, most: int) -> list[list[str]]:
+    """A header, and the largest groups."""
+    gap = "{:.1%}" if scores.classes else "{:+.1%}"
+    return [["Group", "outcomes", "Brier score", "raw", "off by", "raw"]] + [
+        [f"{column} {label}", f"{scored:,}", score_text(brier), score_text(raw_brier), *map(gap.format, gaps)]
+        for column, label, scored, brier, raw_brier, *gaps in scores.groups[:most]
+    ]
+
+
+def summarise(
+    scores: Scorecard, facts: Mapping[str, str], notes: Sequence[str], waiting: Sequence[Waiting], hidden: Sequence[str]
+) -> str:
+    """`hidden` are the columns whose groups are still miscalibrated."""
     rows = [["", "Brier score", "calibration error", "by luck alone"]]
-    for name, own in ("calibrated", scores.calibrated), ("raw", scores.raw):
-        rows.append([name, *map(score_text, (own.brier, own.error, own.chance_error))])
-    ahead = [[f"row {row:,}", score_text(raw), score_text(ours)] for row, raw, ours in waiting]
+    rows.append(["calibrated", *map(score_text, (scores.brier, scores.calibration_error, scores.chance_error))])
+    rows.append(["raw", *map(score_text, (scores.raw_brier, scores.raw_calibration_error, scores.raw_chance_error))])
+    groups = columns(group_rows(scores, _GROUPS_SHOWN)) if scores.groups else []
+    if (more := len(scores.groups) - _GROUPS_SHOWN) > 0:
+        groups.append(f"and {more:,} more, which --json lists")
+    first = [verdict(scores)[0], *([f"But the groups in {quoted(hidden)} are still miscalibrated."] if hidden else [])]
+    ahead = [[f"row {row:,} {of}".strip(), score_text(raw), score_text(ours)] for row, raw, ours, of in waiting]
     last = columns([["No outcome yet", "raw", "calibrated"], *ahead]) if ahead else []
     described = definitions({**facts, "Guarantee": guarantee(scores)})
-    return screen([verdict(scores)[0]], columns(rows), described, as_notes(notes), last)
+    return screen(first, columns(rows), groups, described, as_notes(notes), last)

@@ -147,7 +147,7 @@ def _read_values(input_table: InputTable, is_guess: bool) -> tuple[Floats, Float
             f"each buyer saw, or the most that they would pay. Read a log with --price {quote(name)} "
             f"--sold {quote(flags[0])}, or replay values with --value {quote(name)}."
         )
-    values = input_table.within("value", LARGEST, "Correct it, or delete the row.")
+    values = input_table.within(name, LARGEST, "Correct it, or delete the row.")
     return np.full(values.size, np.nan), values
 
 
@@ -160,7 +160,7 @@ def _read_log(input_table: InputTable) -> tuple[Floats, Floats]:
     if input_table.claim("price", _PRICES) is None and input_table.claim_numbers("price") is None:
         raise input_table.missing("column of prices", "Name it with --price.")
     posted, flags = (
-        input_table.within("price", LARGEST, "Correct it, or delete the row."),
+        input_table.within(input_table.roles["price"], LARGEST, "Correct it, or delete the row."),
         read_flags(input_table.table, sold),
     )
     require_filled(input_table.table, input_table.roles["price"], np.isnan(posted))
