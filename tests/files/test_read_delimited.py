@@ -307,3 +307,68 @@ for duck._FEW_ROWS in (100, 0):
 assert not {"pandas", "polars", "pyarrow", "numba", "narwhals", "bs4"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
+
+
+def reading(table, name):
+    """All that a column means to its readers, whatever the order of its rows."""
+    try:
+        numbers = np.sort(table.numbers(name)).round(9).astype(str).tolist()
+    except InputError as error:
+        numbers = str(error).partition(": ")[2]
+    return table.looks_numeric(name), table.looks_dated(name), len(table.keys(name).labels), numbers
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        *[("1", odd) for odd in ("01", " 01", '"01"', "12345678901234567891", "+-1", "-2", "1e3", "NA", "1.5", "x")],
+        *[("1.5", odd) for odd in ("+-1", "1_0", "01")],
+        ("", "007"),
+        ("991", "1.034"),
+        ("1.034", "991"),
+        ("1.034", '"2,5"'),
+        ('"1,034"', "2.5"),
+        ("10.2024", "01.2025"),
+    ],
+)
+def test_where_a_cell_stands_changes_nothing(load, monkeypatch, separator, usual, odd):
+    monkeypatch.setattr(delimited_clean, "_HEAD_BYTES", 256)
+    found = []
+    for place in (0, 401, 500):
+        cells = [usual] * place + [odd] + [usual] * (500 - place)
+        table = load("".join(f"{a}{separator}{b}\n" for a, b in [("a", "b"), *((cell, "1.234") for cell in cells)]))
+        found.append([reading(table, name) for name in "ab"])
+    assert found[0] == found[1] == found[2]
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", "\t.", ";,"])
+def test_thousands_among_smaller_numbers_are_asked_about(load, separator, mark):
+    def read(*cells):
+        return load(f"t{separator}y\n" + "".join(f"7{separator}{c.replace('.', mark)}\n" for c in cells)).numbers("y")
+
+    for cells in (["991", "1.034", "1.002"], ["1.000", "870", "12.400", "25.310", "48.002"], ["-991", "-1.034"]):
+        with pytest.raises(InputError, match="ambiguous beside"):
+            read(*cells)
+    for cells in (
+        ["1.034", "2", "0", "3.125"],
+        ["991", "987.125", "1.034"],
+        ["991", "1.034", "2.5"],
+        ["991", "1.0340"],
+    ):
+        assert read(*cells).tolist() == list(map(float, cells))
+
+
+def test_earlier_files_settle_what_this_one_leaves_open(load):
+    earlier = load("day\ty\n13/01/2024\t1.204,5\n").conventions(["day"])
+    assert earlier == (",", True)
+    table = load("day\ty\n02/03/2024\t1.204\n", earlier=earlier)
+    assert (table.numbers("y")[0], table.moments("day").wall[0]) == (
+        1204,
+        np.datetime64("2024-03-02", "us").astype(int),
+    )
+    assert load("day\ty\n03/14/2024\t1.25\n", earlier=earlier).conventions(["day"]) == (".", False)
+
+
+def test_a_very_long_cell(load):
+    assert load(f"y,note\n1,{'x' * 3_000_000}\n2,\n").numbers("y").tolist() == [1, 2]

@@ -61,7 +61,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
 
     monkeypatch.setitem(write._WRITERS, ".csv", fill_disk)
     (tmp_path / "a.csv").write_text("old")
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(InputError, match="the disk is full"):
         write_table(tmp_path / "a.csv", COLUMNS)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from hannan.errors import InputError
-from hannan.files import duck
+from hannan.files import duck, limits
 from hannan.files.formulas import unescape
 from hannan.files.layout import Row, find_table, is_filled
 from hannan.tables import Column, Table, Text
@@ -19,6 +19,7 @@ from hannan.tables import Column, Table, Text
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.I)
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or an empty file would print a false warning
+csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))  # or a long cell would pass for an open quote
 
 
 def read_delimited(path: Path, source: str, labelled: bool = False) -> Table:

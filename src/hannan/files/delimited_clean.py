@@ -21,8 +21,9 @@ from hannan.files.layout import find_header, is_filled, is_note, name_columns
 from hannan.files.non_data_rows import cells_of
 from hannan.tables import Column, Stamps, Table, Text
 from hannan.tables.columns import Unit
-from hannan.tables.numbers import PLAIN, decimal_mark, is_empty, mostly_numbers
+from hannan.tables.numbers import PLAIN, could_be_grouped, decimal_mark, is_empty, mostly_numbers
 from hannan.tables.table import fold
+from hannan.tables.times import mostly_dates
 
 _HEAD_BYTES = 1 << 17
 _BLOCK_BYTES = 1 << 18
@@ -31,7 +32,8 @@ _ISO = re.compile(rf"(\d{{4}}-\d\d-\d\d(?:([T ])\d\d:\d\d(?::\d\d(?:\.\d{{3}}|\.
 _CULPRIT = re.compile(r'converting column "c(?P<column>\d+)"(?:. Could not convert string "(?P<cell>.*)")?')
 _LINE_BREAKS = re.compile(r"\n[\r\n]*")
 _UNITS: dict[int, Unit] = {10: "D", 16: "m", 19: "s", 23: "ms", 26: "us"}
-_NOT_A_QUANTITY = re.compile(r"0\d+(?:\.\d{4})?|\d{16,}")  # a code, a month as 01.2024, or too long for a float
+_NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")  # a code, or too long for a float
+_MONTH = re.compile(r"(?:0[1-9]|1[012])\.(?:19|20)\d\d")
 
 
 @dataclass
@@ -43,23 +45,28 @@ class _Plan:
     preamble: list[str]  # the lines down to the header
     names: list[str]
     numbers: set[int]
+    whole: set[int]  # those of them that may yet turn out to be codes
     times: dict[int, re.Match[str]]  # by position, the column's first cell
     blanks: set[str]
     rows: int  # an estimate
 
 
-def read_clean(path: Path, source: str, text: Collection[str], labelled: bool = False) -> Table | None:
-    """The table, or ``None`` if the file needs a closer look. ``text`` holds folded names."""
+def read_clean(
+    path: Path, source: str, text: Collection[str], labelled: bool = False, decimal: str | None = None
+) -> Table | None:
+    """The table, or ``None`` if the file needs a closer look.
+
+    ``text`` holds folded names, and ``decimal`` is the mark of related files.
+    """
     import duckdb
 
     try:
         plan = _plan(path, source, text, labelled)
     except (InputError, UnicodeError):
         return None
-    if plan is None:
+    if plan is None or (plan.decimal is None and decimal not in (None, usual_decimal(plan.separator))):
         return None
-    # A typo costs one more pass with its column as text, unless it might put the decimal mark in doubt.
-    for _ in range(3 if plan.decimal or plan.separator == "," else 1):
+    for _ in range(3):  # a typo costs one more pass, with its column as text
         try:
             columns = _scan(path, plan)
         except duckdb.Error as error:
@@ -72,7 +79,7 @@ def read_clean(path: Path, source: str, text: Collection[str], labelled: bool = 
                 plan.times.pop(int(culprit["column"]), None)
             continue
         row_numbers = _row_numbers(path, len(plan.preamble), columns)
-        if row_numbers is None or not _is_faithful(path, plan, columns):
+        if row_numbers is None or not _is_faithful(path, plan, columns) or _mark_is_in_doubt(plan, columns):
             return None
         table = Table(
             {name: tidy(c) if isinstance(c, Text) else c for name, c in zip(plan.names, columns, strict=True)},
@@ -109,11 +116,13 @@ def _plan(path: Path, source: str, text: Collection[str], labelled: bool) -> _Pl
     decimal = decimal_mark(cell for cells in typed.values() if mostly_numbers(cells[:20]) for cell in cells)
     plain = PLAIN[decimal or usual_decimal(separator)].fullmatch
     numbers = {i for i, c in typed.items() if all(map(plain, c)) and not any(map(_NOT_A_QUANTITY.fullmatch, c))}
+    numbers -= {i for i in numbers if typed[i] and all(map(_MONTH.fullmatch, typed[i]))}
+    whole = {i for i in numbers if all(map(str.isdecimal, typed[i]))}
     firsts = {i: _ISO.fullmatch(cells[0]) for i, cells in typed.items() if cells}
     times = {i: iso for i, iso in firsts.items() if iso and (iso[2] or not iso[3])}
     blanks = {""} | {cell for i in numbers for cell in set(samples[i]).difference(typed[i]) if is_empty(cell)}
     return _Plan(
-        separator, decimal, preamble, names, numbers, times, blanks, len(rows) * path.stat().st_size // len(data)
+        separator, decimal, preamble, names, numbers, whole, times, blanks, len(rows) * path.stat().st_size // len(data)
     )
 
 
@@ -144,7 +153,8 @@ def _scan(path: Path, plan: _Plan) -> list[Column]:
 
 
 def _reader(path: Path, plan: _Plan) -> str:
-    types = ", ".join(f"c{i}: '{'DOUBLE' if i in plan.numbers else 'VARCHAR'}'" for i in range(len(plan.names)))
+    doubles = plan.numbers - plan.whole
+    types = ", ".join(f"c{i}: '{'DOUBLE' if i in doubles else 'VARCHAR'}'" for i in range(len(plan.names)))
     return (
         f"read_csv({duck.exactly(path)}, hive_partitioning=false, compression='none', auto_detect=false, "
         f"strict_mode=true, header=false, skip={len(plan.preamble)}, columns={{{types}}}, "
@@ -156,6 +166,8 @@ def _reader(path: Path, plan: _Plan) -> str:
 
 def _fields(plan: _Plan, position: int) -> list[tuple[str, duck.FieldType]]:
     cell = f"c{position}"
+    if position in plan.numbers and position in plan.whole:
+        return [(_unless_code(cell, plan.decimal or usual_decimal(plan.separator)), "number")]
     if not (iso := plan.times.get(position)):
         return [(cell, "number" if position in plan.numbers else "text")]
     # A cast to TIMESTAMP would read 01/02/03 as the year 1, and drop offsets.
@@ -165,30 +177,57 @@ def _fields(plan: _Plan, position: int) -> list[tuple[str, duck.FieldType]]:
     return [(time, "time"), (f"substr({cell}, {len(iso[1]) + 1})", "text")] if iso[3] else [(time, "time")]
 
 
+def _unless_code(cell: str, mark: str) -> str:
+    """The cell as a number, held to the same patterns as the head was. Most pass the first, quicker test."""
+    plain, code = (
+        f"regexp_full_match(trim({cell}), {duck.literal(p.pattern)})" for p in (PLAIN[mark], _NOT_A_QUANTITY)
+    )
+    return (
+        f"CASE WHEN {cell} IS NULL THEN NULL WHEN try_cast({cell} AS INTEGER)::VARCHAR = {cell} THEN {cell}::DOUBLE "
+        f"WHEN {plain} AND NOT {code} THEN replace({cell}, ',', '.')::DOUBLE "
+        f"""ELSE error('converting column "{cell}". Could not convert string "' || {cell} || '"') END"""
+    )
+
+
 def _spelling(iso: re.Match[str]) -> Stamps:
     return Stamps(np.empty(0, "M8[us]"), _UNITS[len(iso[1])], iso[2] or "T")
 
 
 def _is_faithful(path: Path, plan: _Plan, columns: list[Column]) -> bool:
-    """Check what DuckDB lets through: any offset, 12_5 read as 125, and a row too long by an empty cell.
+    """Check what DuckDB lets through: any offset, 12_5 or +-1 as a number, and a row too long by an empty cell.
 
-    The last two show as underscores or separators in the file that the table does not account for.
+    All but the first show as marks in the file that the table does not account for.
     """
     offsets = (column.offset for column in columns if isinstance(column, Stamps) and column.offset is not None)
     if not all(_OFFSET.fullmatch(label) for offset in offsets for label in offset.labels):
         return False
-    expected = {"_": 0, plan.separator: len(columns[0]) * (len(columns) - 1)}
+    expected = {"_": 0, "+-": 0, plan.separator: len(columns[0]) * (len(columns) - 1)}
     for mark in expected:
         expected[mark] += "".join(plan.preamble).count(mark)
         for column in columns:
             if isinstance(column, Text) and mark in "".join(column.labels):
                 expected[mark] += int(column.spread(np.array([label.count(mark) for label in column.labels]), 0).sum())
     with path.open("rb") as file:
-        while block := file.read(_BLOCK_BYTES):
+        while block := file.read(_BLOCK_BYTES) + file.readline():
             for mark in expected:
-                if mark.encode() in block:
-                    expected[mark] -= int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))
+                if mark[0].encode() in block:
+                    expected[mark] -= _count(block, mark)
     return not any(expected.values())
+
+
+def _count(block: bytes, mark: str) -> int:
+    if len(mark) > 1:
+        return block.count(mark.encode())
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(mark)))  # quicker, where there are many
+
+
+def _mark_is_in_doubt(plan: _Plan, columns: list[Column]) -> bool:
+    """Whether numbers were read by the usual decimal mark, though only the whole of the text can settle it."""
+    if plan.decimal or not plan.numbers:
+        return False
+    texts = (column for column in columns if isinstance(column, Text) and mostly_numbers(column.sample()))
+    has_marks = any(re.search(r"\d[.,]\d", " ".join(text.labels)) and not mostly_dates(text.sample()) for text in texts)
+    return has_marks or any(could_be_grouped(np.asarray(columns[i])) for i in plan.numbers)
 
 
 def _has_blank_row(table: Table) -> bool:

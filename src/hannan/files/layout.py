@@ -16,6 +16,12 @@ from hannan.tables.table import check_distinct
 _HEAD_ROWS = 200
 _PROSE = re.compile(r"[^\W\d]{3}|^```|^[-=_*]{3}")
 _NOTE_OPENING = re.compile(r"[*†©]|# |[^\W\d][\w ]*:( |$)")
+_YEAR = re.compile(r"(19|20)\d\d")
+_AXIS = re.compile(  # what heads a column of labels, and is not itself one
+    r"(action|agent|alternative|bid|choice|decision|deck|index|label|model|move|name|option|payoff|player|price|row|team)s?"
+    r"|strateg(y|ies)|vs\.?|.*\\.*",
+    re.I,
+)
 
 
 class Row(NamedTuple):
@@ -94,18 +100,16 @@ def _names_by_values(rows: list[Row], labelled: bool) -> bool:
     has_labels = len(rows) > 1 and all(row.cells[0].strip() for row in rows[1:])
     if not (has_labels and all(names) and len(set(names)) == len(names)):
         return False
-    return not corner or (labelled and not is_value(corner) and _stand_apart(names, rows[1:]))
+    return not corner or (labelled and not is_value(corner) and _stand_apart(corner, names, rows[1:]))
 
 
-def _stand_apart(names: list[str], body: list[Row]) -> bool:
-    """Whether values are names, and not the first row of a table that lacks a header."""
+def _stand_apart(corner: str, names: list[str], body: list[Row]) -> bool:
+    """Whether values are names, and not the first row of a table that lacks a header. Any numbers could be either."""
     own, below = _numbers(names), _numbers(cell for row in body for cell in row.cells[1:])
     if len(own) < len(names) or not below:
         return bool(below)  # dates above numbers
-    if len(body) < 2:
-        return False
-    beyond = [not min(below) <= number <= max(below) for number in own]
-    return is_evenly_spaced(own) or all(beyond) or (own == sorted(own) and any(beyond))
+    are_years = all(map(_YEAR.fullmatch, names)) and not any(1900 <= number < 2100 for number in below)
+    return are_years or bool(_AXIS.fullmatch(corner)) or all(is_value(row.cells[0]) for row in body)
 
 
 def _numbers(cells: Iterable[str]) -> list[float]:

@@ -1,12 +1,13 @@
 """The one way in which tables and pages reach the disk: whole or not at all, and never over an input or a state."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from hannan.drafts import draft_folder
 from hannan.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -66,13 +67,15 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     check_writable(path)
     try:
         target = path.resolve()
-        with TemporaryDirectory(prefix=".hannan-", dir=target.parent) as folder:
-            yield (draft := Path(folder, f"draft{path.suffix.lower()}"))
+        with draft_folder(target.parent) as folder:
+            yield (draft := folder / f"draft{path.suffix.lower()}")
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
-        reason = error.strerror or error
+        reason = str(error.strerror or error)
+        if os.strerror(errno.ENOSPC) in reason:
+            raise InputError(f"Cannot write {path}: the disk is full. Make room, or choose another place.") from None
         raise InputError(f"Cannot write {path}: {reason}. Close it if it is open, or choose another place.") from None
 
 

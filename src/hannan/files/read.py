@@ -6,11 +6,12 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from io import BufferedIOBase
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from hannan.drafts import draft_folder
 from hannan.errors import InputError
 from hannan.files import limits
 from hannan.files.delimited import read_delimited
@@ -19,16 +20,19 @@ from hannan.files.non_data_rows import refuse_non_data_rows
 from hannan.files.parquet import read_parquet
 from hannan.files.workbook import read_workbook
 from hannan.tables import Table
-from hannan.tables.table import fold
+from hannan.tables.table import UNKNOWN, Conventions, fold
 
 _USUAL_KEYS = ("series", "unique_id", "id", "location")
 
 
-def read_table(source: str | Path, text: Sequence[str] = (), labelled: bool = False) -> Table:
+def read_table(
+    source: str | Path, text: Sequence[str] = (), labelled: bool = False, earlier: Conventions = UNKNOWN
+) -> Table:
     """Read CSV or other delimited text, Parquet or a workbook, told apart by content. "-" is standard input.
 
     The columns named in ``text`` are keys, and stay exactly as they were typed. A ``labelled`` table has
-    labels down its first column, and may name the others by numbers.
+    labels down its first column, and may name the others by numbers. The conventions of ``earlier`` files settle
+    what this one leaves open.
     """
     name = "standard input" if source == "-" else str(source)
     try:
@@ -36,16 +40,17 @@ def read_table(source: str | Path, text: Sequence[str] = (), labelled: bool = Fa
             limits.check_limit(name, path.stat().st_size, limits.FILE_BYTES, "bytes")
             signature = _signature(path)
             if signature == b"PAR1":
-                return read_parquet(path, name)
+                return replace(read_parquet(path, name), earlier=earlier)
             if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
                 table = read_workbook(path, name, labelled)
             else:
                 keys = {*map(fold, text), *_USUAL_KEYS}
-                table = read_clean(path, name, keys, labelled) or read_delimited(path, name, labelled)
+                table = read_clean(path, name, keys, labelled, earlier.decimal) or read_delimited(path, name, labelled)
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the name and the folder.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    table = replace(table, earlier=earlier)
     refuse_non_data_rows(table)
     return table
 
@@ -75,8 +80,8 @@ def _signature(path: Path) -> bytes:
 
 @contextmanager
 def _spool(stream: IO[bytes] | BufferedIOBase, name: str) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="hannan-") as folder:
-        path = Path(folder, "copy")
+    with draft_folder() as folder:
+        path = folder / "copy"
         with path.open("wb") as file:
             while block := stream.read(1 << 20):
                 file.write(block)

@@ -15,6 +15,9 @@ from hannan.tables import Column, Table
 from hannan.tables.columns import from_cells, spell
 
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+# A FORMULA record of an .xls file whose result is empty text; then the size of its tokens.
+_EMPTY_RESULT = re.compile(rb"\x06\0.{8}\x03\0{5}\xff\xff.{6}(..)", re.S)
+_NEVER_CALCULATED = "was never calculated. Open the file in a spreadsheet program and save it."
 
 
 def read_workbook(path: Path, source: str, labelled: bool = False) -> Table:
@@ -58,6 +61,8 @@ def _read_sheets(path: Path, source: str) -> dict[str, list[list[Any]]]:
     try:
         if zipfile.is_zipfile(path):
             _check_archive(path, source)
+        else:
+            _check_xls(path.read_bytes(), source)
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             sheets = {
                 sheet.name: cells(book.get_sheet_by_name(sheet.name, load_merged_cells=has_merges))
@@ -91,7 +96,13 @@ def _check_archive(path: Path, source: str) -> None:
             for formula in _UNCALCULATED.finditer(xml):
                 cell = xml[xml.rfind(b"<c ", 0, formula.start()) : formula.start()]
                 if b't="str"' not in cell and (place := re.search(rb'r="(\w+)"', cell)):  # "str" is a result of ""
-                    raise InputError(
-                        f"{source}, cell {place[1].decode()}: the formula was never calculated. "
-                        "Open the file in a spreadsheet program and save it."
-                    )
+                    raise InputError(f"{source}, cell {place[1].decode()}: the formula {_NEVER_CALCULATED}")
+
+
+def _check_xls(data: bytes, source: str) -> None:
+    """Programs give the formulas of an .xls an empty result. It is real only if one of them holds "", or is shared."""
+    found = list(_EMPTY_RESULT.finditer(data))
+    tokens = (data[record.end() : record.end() + int.from_bytes(record[1], "little")] for record in found)
+    if found and not any(b"\x17\0" in formula or formula.startswith(b"\x01") for formula in tokens):
+        row = int.from_bytes(found[0][0][4:6], "little") + 1
+        raise InputError(f"{source}, row {row}: a formula {_NEVER_CALCULATED}")

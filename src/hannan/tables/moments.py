@@ -112,7 +112,7 @@ def _time_of_day(table: Table, name: str) -> Floats:
         times = np.where((hours >= 0) & (hours <= 25), np.minimum(hours, 24.5) * _HOUR, np.nan)
     else:
         text = table.keys(name)
-        read = [None if is_empty(label) else read_date(f"1970-01-01 {label}") for label in text.labels]
+        read = [None if is_empty(label) else read_date(f"1970-01-01 {_as_clock(label)}") for label in text.labels]
         times = text.spread(np.array([reading.dayfirst if reading else np.nan for reading in read]), np.nan)
     if (bad := np.isnan(times)).any():
         raise InputError(
@@ -120,3 +120,8 @@ def _time_of_day(table: Table, name: str) -> Floats:
             "or leave the column out with --ignore."
         )
     return times
+
+
+def _as_clock(cell: str) -> str:
+    """A duration, as Python or pandas spells it, as a time of day. That is how a spreadsheet stores 24:00."""
+    return re.sub(r"^1 days?,? 0?0:", "24:", cell.removeprefix("0 days "))

@@ -89,7 +89,8 @@ def parse_numbers(text: Text, usual: str, elsewhere: Callable[[], str | None]) -
     """Read a text column.
 
     Its decimal mark is the one that it shows, else the one that the table shows ``elsewhere``.
-    Failing both, "1.234" or "1,234" is a decimal if its mark is the ``usual`` one, and refused if not.
+    Failing both, "1.234" or "1,234" is a decimal if its mark is the ``usual`` one and it does not stand beside
+    numbers such as 991. Otherwise it is refused.
     """
     labels = text.labels.tolist()
     mark = decimal_mark(labels) or elsewhere()
@@ -109,8 +110,34 @@ def parse_numbers(text: Text, usual: str, elsewhere: Callable[[], str | None]) -
     if np.isinf(values).any():
         row, cell = text.first(np.isinf(values))
         raise BadCell(row, f"{cell!r} {INFINITE}")
+    if mark is None and could_be_grouped(values):
+        (row, cell), (_, whole) = (
+            text.first(np.abs(values) % 1 > 0),
+            text.first(np.abs(values) == _largest_whole(values)),
+        )
+        raise BadCell(
+            row,
+            f"{cell!r} is ambiguous beside {whole!r}: {usual!r} could mark decimals or thousands. Save the numbers "
+            "without thousands separators or, if these are decimals, give one of them a fourth place.",
+        )
     _check_units(text, [unit for _, unit in numbers], values)
     return text.spread(values, np.nan)
+
+
+def could_be_grouped(values: NDArray[np.float64]) -> bool:
+    """Whether the fractions would lie nearer to the whole numbers if they were thousands: 1.034 beside 991."""
+    sizes = np.abs(values)
+    if np.fmax.reduce(sizes, initial=0) >= 1000 or (largest := _largest_whole(values)) < 100:
+        return False
+    sizes = np.unique(sizes[sizes > 0])
+    fractions = sizes[sizes % 1 > 0]
+    if not fractions.size or fractions[0] < 1 or (np.abs(fractions - fractions.round(3)) > 1e-9).any():
+        return False
+    return bool(largest > 1000**0.5 * fractions[0] and (sizes % 1 == 0)[sizes > largest / 4].mean() > 0.5)
+
+
+def _largest_whole(values: NDArray[np.float64]) -> float:
+    return float(np.abs(values[values == np.rint(values)]).max(initial=0))
 
 
 def _check_units(text: Text, units: list[str], values: NDArray[np.float64]) -> None:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +17,19 @@ from numpy.typing import NDArray
 from hannan.errors import InputError
 from hannan.tables import times
 from hannan.tables.columns import BadCell, Column, Rows, Text, as_text
-from hannan.tables.numbers import INFINITE, decimal_mark, mostly_numbers, parse_numbers
+from hannan.tables.numbers import CODE, INFINITE, decimal_mark, is_empty, mostly_numbers, parse_numbers
 from hannan.tables.times import Moments
 from hannan.text import quoted
+
+
+class Conventions(NamedTuple):
+    """How numbers and dates are written. `None` is not known."""
+
+    decimal: str | None = None
+    dayfirst: bool | None = None
+
+
+UNKNOWN = Conventions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +41,7 @@ class Table:
     row_number: Callable[[int], int] = int  # from a position to the number the user sees
     decimal: str = "."  # the decimal mark that is usual in this kind of file
     decimal_settled: bool = False  # whether columns that are already numbers showed that mark
+    earlier: Conventions = UNKNOWN  # those of related tables, which settle what this one leaves open
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -60,7 +73,7 @@ class Table:
         """Finite numbers, NaN where empty. The array may be the table's own: do not write to it."""
         with self._reading(name) as column:
             if isinstance(column, Text):
-                return parse_numbers(column, self.decimal, lambda: self._decimal_shown)
+                return parse_numbers(column, self.decimal, lambda: self._decimal_shown or self.earlier.decimal)
             if not isinstance(column, np.ndarray) or column.dtype.kind == "M":
                 raise InputError(f"{self.source}, column {name!r} holds dates, not numbers. Choose another column.")
             values = column.astype(np.float64, copy=False)
@@ -73,7 +86,9 @@ class Table:
         """Dates, times or plain numbers. ``dayfirst`` says how to read 01/02/2024."""
         with self._reading(name) as column:
             if self.looks_dated(name):
-                return times.from_text(column, dayfirst) if isinstance(column, Text) else times.from_timestamps(column)  # type: ignore[arg-type]
+                if isinstance(column, Text):
+                    return times.from_text(column, dayfirst, self.earlier.dayfirst)
+                return times.from_timestamps(column)  # type: ignore[arg-type]
             if isinstance(column, Text) and not mostly_numbers([cell.lstrip("0") for cell in column.sample()]):
                 return times.from_text(column, dayfirst)
             return times.from_numbers(self.numbers(name))
@@ -91,7 +106,10 @@ class Table:
         """Whether the column is empty or mostly numbers. Codes such as "01" are not numbers."""
         column = self.columns[self.find(name)]
         if isinstance(column, Text):
-            return mostly_numbers(column.sample())
+            sample = column.sample()
+            if all(cell.isalnum() or is_empty(cell) for cell in sample):  # one code makes them all codes
+                sample += islice(filter(CODE.fullmatch, column.labels), 1)
+            return mostly_numbers(sample)
         return isinstance(column, np.ndarray) and column.dtype.kind != "M"
 
     def looks_dated(self, name: str) -> bool:
@@ -101,13 +119,19 @@ class Table:
             return times.mostly_dates(column.sample())
         return not isinstance(column, np.ndarray) or column.dtype.kind == "M"
 
+    def conventions(self, dates: Iterable[str | None]) -> Conventions:
+        """What the table shows of its decimal mark, and these columns of their order; or else the `earlier` ones."""
+        texts = (column for name in dates if name is not None and isinstance(column := self.columns.get(name), Text))
+        shown = next((order for order in map(times.order_shown, texts) if order is not None), self.earlier.dayfirst)
+        return Conventions(self._decimal_shown or self.earlier.decimal, shown)
+
     @cached_property
     def _decimal_shown(self) -> str | None:
         if self.decimal_settled:
             return self.decimal
-        samples = (column.sample() for column in self.columns.values() if isinstance(column, Text))
-        amounts = (cells for cells in samples if mostly_numbers(cells) and not times.mostly_dates(cells))
-        return decimal_mark(cell for cells in amounts for cell in cells)
+        samples = ((column, column.sample()) for column in self.columns.values() if isinstance(column, Text))
+        amounts = (column for column, cells in samples if mostly_numbers(cells) and not times.mostly_dates(cells))
+        return decimal_mark(cell for column in amounts for cell in column.labels)
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Column]:

@@ -13,6 +13,7 @@ from hannan.tables.dates import DAY, ParsedDate, read_date, read_offset
 from hannan.tables.numbers import is_empty, is_number
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_ORDERED = re.compile(r"(?<![\d:])(?<!\d[-/.])\d\d?[-/.] ?\d\d?[-/.]")
 _NO_TIME = ParsedDate(np.nan, np.nan, np.nan, "")
 _OPTIONS = "--dayfirst or --monthfirst (dayfirst=True or False)"
 
@@ -57,7 +58,8 @@ def from_numbers(values: NDArray[np.float64]) -> Moments:
     return Moments(values, values, False)
 
 
-def from_text(text: Text, dayfirst: bool | None) -> Moments:
+def from_text(text: Text, dayfirst: bool | None, otherwise: bool | None = None) -> Moments:
+    """The order of day and month is `dayfirst`, or else the one that the column shows, or else `otherwise`."""
     labels = text.labels.tolist()
     if all(map(_ISO.fullmatch, labels)):
         with suppress(ValueError):  # 30 February and 24:00 are dealt with below
@@ -68,7 +70,7 @@ def from_text(text: Text, dayfirst: bool | None) -> Moments:
         raise BadCell(row, f"{cell!r} is not a date. Write it like 2024-01-31 or 2024-01-31 13:00, or remove the row.")
     by_day, by_month, offsets, marks = (np.array(part) for part in zip(*filter(None, read), strict=True))
     if dayfirst is None:
-        dayfirst = _settle_order(text, by_day, by_month, marks)
+        dayfirst = _settle_order(text, by_day, by_month, marks, otherwise)
     chosen, other = (by_day, by_month) if dayfirst else (by_month, by_day)
     if (misfits := np.isnan(chosen) & ~np.isnan(other)).any():
         row, cell = text.first(misfits)
@@ -83,7 +85,17 @@ def from_text(text: Text, dayfirst: bool | None) -> Moments:
     return Moments(text.spread(chosen - offsets, np.nan), wall, True, True)
 
 
-def _settle_order(text: Text, by_day: NDArray[Any], by_month: NDArray[Any], marks: NDArray[np.str_]) -> bool:
+def order_shown(text: Text) -> bool | None:
+    """Whether the day comes first, by the first date that fits only one order."""
+    for label in text.labels:
+        if _ORDERED.search(label) and (day := read_date(label)) and np.isnan(day.dayfirst + day.monthfirst):
+            return bool(np.isnan(day.monthfirst))
+    return None
+
+
+def _settle_order(
+    text: Text, by_day: NDArray[Any], by_month: NDArray[Any], marks: NDArray[np.str_], otherwise: bool | None
+) -> bool:
     """Whether the day comes first, as far as the column shows."""
     ordered = marks != ""
     only_day, only_month = ordered & np.isnan(by_month), ordered & np.isnan(by_day)
@@ -93,6 +105,8 @@ def _settle_order(text: Text, by_day: NDArray[Any], by_month: NDArray[Any], mark
     if only_day.any() or only_month.any():
         _refuse_half_converted(text, by_day, ordered)
         return bool(only_day.any())
+    if otherwise is not None:
+        return otherwise
     if (doubtful := ordered & (by_day != by_month) & (marks != ".")).any():  # 01.02.2024 is day first everywhere
         row, cell = text.first(doubtful)
         raise BadCell(row, f"{cell!r} could have the day or the month first. Say which with {_OPTIONS}.")

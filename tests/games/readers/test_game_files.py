@@ -209,3 +209,17 @@ def test_payoffs_that_happen_to_match_the_names_stay_payoffs():
     matrix = [[1, 5, 6], [2, 7, 8]]
     for frame in (pd.DataFrame(matrix), pd.DataFrame(matrix, ["up", "down"], ["pass", 1, 2])):
         assert solve(frame).game.payoffs[0].tolist() == matrix
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Paper,1,0,-1\nRock,0,-1,1\nScissors,-1,1,0\n",
+        "A,50,55,72\nB,45,50,55\nC,28,45,50\n",
+        "A,1,2,3,4\nB,5,6,7,8\nC,9,8,7,6\n",
+    ],
+)
+def test_a_first_row_of_payoffs_is_not_taken_for_a_header(tmp_path, content):
+    (tmp_path / "game.csv").write_text(content)
+    with pytest.raises(InputError, match=r"holds data .* where the column names should be"):
+        solve(tmp_path / "game.csv")
