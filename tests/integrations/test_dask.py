@@ -77,3 +77,32 @@ def test_dates_may_be_text(client, table):
     text = spread(table.astype({"time": str, "cutoff": str}))
     found = hannan.combine(text, pool="region").forecast.compute()
     np.testing.assert_allclose(found[table.index], hannan.combine(table, pool="region").forecast, 1e-9)
+
+
+def test_text_is_read_as_in_one_process(client):
+    days, noise = pd.date_range("2024-01-01", periods=20), np.random.default_rng(0).normal(0, 5, (3, 20))
+
+    def pool(name, level, form, size):
+        cells = {
+            c: [format(level + v, form).translate({44: 46, 46: 44}) for v in own]
+            for c, own in zip("yab", noise, strict=True)
+        }
+        return pd.DataFrame({"date": days.strftime("%d/%m/%Y"), "region": [name, f"{name} "] * 10} | cells)[:size]
+
+    table = pd.concat([pool("a", 100, ".1f", 20), *(pool(k, 1200, ",.0f", 10) for k in "bcd")], ignore_index=True)
+    options = {"pool": "region", "experts": ["a", "b"]}
+    lazy, expected = hannan.combine(spread(table), **options).table, hannan.combine(table, **options).table
+    np.testing.assert_allclose(lazy.compute().loc[table.index, ["y", "forecast"]], expected[["y", "forecast"]], 1e-9)
+    assert expected.forecast.iloc[-1] > 1000
+    assert len(lazy.head()) == 5
+    table.loc[49, "date"] = "01/31/2024"
+    with pytest.raises(hannan.InputError, match="opposite orders"):
+        hannan.combine(spread(table), **options).score.compute()
+
+
+def test_the_times_may_be_the_index(client, table):
+    indexed = table.set_index("time")
+    found = hannan.combine(spread(indexed), pool="region").table.compute()
+    expected = hannan.combine(indexed, pool="region").table
+    assert found.index.name == "time"
+    np.testing.assert_allclose(np.sort(found.forecast), np.sort(expected.forecast), 1e-9)

@@ -11,6 +11,7 @@ import pandas as pd
 from dask.dataframe.utils import meta_nonempty
 
 from hannan.errors import InputError
+from hannan.forecast.api.cluster_survey import Survey, examples_in, pool_hashes, survey_of
 from hannan.forecast.api.combine import combine_table
 from hannan.forecast.api.result import Result, interval_names
 from hannan.forecast.drive import on_one_core
@@ -25,6 +26,7 @@ from hannan.tables.unclaimed import Unclaimed
 from hannan.text import quoted
 
 _SPREAD = 4  # tasks for each of the input's partitions, so that large pools seldom land in the same one
+_TASK, _INDEX = "hannan_task", "hannan_index"
 _BASELINES = ("combined", "mean", "median")
 
 
@@ -64,7 +66,7 @@ class LazyResult:
     @cached_property
     def scores(self) -> Any:
         """A delayed dict of the combination's score, the mean's and the median's."""
-        totals = [dask.delayed(_totals)(part, self._plan) for part in self._pools.to_delayed()]
+        totals = [dask.delayed(_totals)(part, self._plan, self._survey) for part in self._pools.to_delayed()]
         return dask.delayed(_scores)(totals, self._plan)
 
     @property
@@ -76,13 +78,32 @@ class LazyResult:
 
     @cached_property
     def _pools(self) -> Any:
-        return self._frame.shuffle(self._plan.roles.pool, npartitions=_SPREAD * self._frame.npartitions)
+        """The frame with each pool whole in one partition. The first row's is in the first, where `head` looks."""
+        frame, pool, tasks = self._frame, self._plan.roles.pool, _SPREAD * self._frame.npartitions
+        firsts = [dask.delayed(_first_hash)(part, pool) for part in frame[[pool]].to_delayed()]
+        meta = frame._meta.assign(**{_INDEX: frame._meta.index, _TASK: 0})
+        numbered = frame.map_partitions(_numbered, pool, dask.delayed(np.concatenate)(firsts), tasks, meta=meta)
+        shuffled = numbered.set_index(_TASK, divisions=list(range(tasks + 1)))
+        return shuffled.map_partitions(_with_own_index, frame._meta.index.name, meta=frame._meta).clear_divisions()
+
+    @cached_property
+    def _survey(self) -> Any:
+        roles, meta = self._plan.roles, self._frame._meta
+        numbers, dates = [roles.target, roles.level, *self.experts], [roles.time, roles.issued, roles.known]
+        texts = [name for name in meta.columns if name in numbers + dates and meta[name].dtype.kind not in "fiubM"]
+        has_text = texts or meta.index.name in dates
+        parts = [
+            dask.delayed(examples_in)(part, numbers, dates) for part in self._frame[texts].to_delayed() if has_text
+        ]
+        return dask.delayed(survey_of)(parts, numbers, self._plan.options.dayfirst)
 
     def _columns(self, keys: list[str], made: list[str], pick: Callable[[Result], list[Any]]) -> Any:
         if clash := set(keys) & set(made):
             raise InputError(f"The result has a column {clash.pop()!r} of its own. Rename yours.")
         blank = self._frame._meta[keys].assign(**dict.fromkeys(made, 0.0))
-        return self._pools.map_partitions(_run_part, self._plan, keys, made, pick, meta=blank)
+        if (target := self._plan.roles.target) in keys and blank[target].dtype.kind not in "fiub":
+            blank[target] = 0.0
+        return self._pools.map_partitions(_run_part, self._plan, self._survey, blank, made, pick, meta=blank)
 
 
 @dataclass(frozen=True)
@@ -110,10 +131,12 @@ class _Plan:
             options, options.setup(roles.level is not None), roles, select_columns(table, roles, options).experts
         )
 
-    def run(self, part: Any, keep_weights: bool = False) -> Result:
+    def run(self, part: Any, survey: Survey, keep_weights: bool = False) -> Result:
         try:
             with on_one_core():
-                result = combine_table(part, None, self.options, keep_weights=keep_weights)
+                result = combine_table(
+                    survey.read(part), None, replace(self.options, dayfirst=survey.dayfirst), keep_weights=keep_weights
+                )
         except InputError as error:
             pools = quoted(map(str, part[self.roles.pool].unique()), 5)
             raise InputError(f"Among the rows whose {self.roles.pool} is {pools}, taken alone: {error}") from None
@@ -125,9 +148,28 @@ class _Plan:
         return result
 
 
-def _run_part(part: Any, plan: _Plan, keys: list[str], made: list[str], pick: Callable[[Result], list[Any]]) -> Any:
-    values = pick(plan.run(part, pick is _weights)) if len(part) else [0.0] * len(made)
-    return pd.concat([part[keys], pd.DataFrame(dict(zip(made, values, strict=True)), part.index)], axis=1)
+def _first_hash(part: Any, pool: str) -> Any:
+    return pool_hashes(part.iloc[:1], pool)
+
+
+def _numbered(part: Any, pool: str, firsts: Any, tasks: int) -> Any:
+    return part.assign(**{_INDEX: part.index, _TASK: (pool_hashes(part, pool) - firsts[:1].sum()) % tasks})
+
+
+def _with_own_index(part: Any, name: str | None) -> Any:
+    return part.set_index(_INDEX).rename_axis(name)
+
+
+def _run_part(
+    part: Any, plan: _Plan, survey: Survey, blank: Any, made: list[str], pick: Callable[[Result], list[Any]]
+) -> Any:
+    if not len(part):
+        return blank
+    result = plan.run(part, survey, pick is _weights)
+    columns = {name: part[name].array for name in blank.columns if name not in made}
+    if (target := plan.roles.target) in columns and part[target].dtype.kind not in "fiub":
+        columns[target] = result.run.panel.outcomes
+    return pd.DataFrame(columns | dict(zip(made, pick(result), strict=True)), part.index)
 
 
 def _forecasts(result: Result) -> list[Any]:
@@ -138,11 +180,11 @@ def _weights(result: Result) -> list[Any]:
     return [*result.run.weights.T, result.run.correction]
 
 
-def _totals(part: Any, plan: _Plan) -> list[float]:
+def _totals(part: Any, plan: _Plan, survey: Survey) -> list[float]:
     """How many cases are scored, then the summed loss of each of `_BASELINES`."""
     if not len(part):
         return [0.0] * (1 + len(_BASELINES))
-    scores = plan.run(part).run.scores
+    scores = plan.run(part, survey).run.scores
     with on_one_core():
         forecasts = scores.forecast, scores.baselines.mean, scores.baselines.median
     return [scores.cases, *(scores.costs(forecast).sum() for forecast in forecasts)]
