@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from river import checks, dummy, stats
+from river import base, checks, dummy, evaluate, metrics, stats
 
 import hannan
 from hannan.integrations.river import CombiningRegressor
@@ -47,3 +47,41 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.delitem(sys.modules, "hannan.integrations.river")
     with pytest.raises(ImportError, match=r"pip install '\.\[river\]'"):
         __import__("hannan.integrations.river")
+
+
+class Last(base.Regressor):
+    value = 0.0
+
+    def learn_one(self, x, y):
+        self.value = y
+
+    def predict_one(self, x):
+        return self.value
+
+
+class Given(Last):
+    def predict_one(self, x):
+        return x["given"]
+
+
+@pytest.mark.parametrize("places", [6, -1])  # rounded, the same features wait many times over
+def test_a_late_label_is_learned_against_what_was_predicted(places):
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=300).cumsum()
+    given = (y + rng.normal(0, 1.6, 300)).round(places)
+    stream = [({"given": value}, label) for value, label in zip(given.tolist(), y.tolist(), strict=True)]
+    found = evaluate.progressive_val_score(
+        stream, CombiningRegressor([Last(), Given()], rule="mlpol"), metrics.RMSE(), delay=30
+    )
+    table = hannan.combine(np.c_[np.r_[np.zeros(30), y[:-30]], given], y, delay=29, rule="mlpol")
+    assert found.get() == pytest.approx(table.score)
+
+
+def test_predictions_that_get_no_label_change_nothing_and_are_forgotten():
+    plain, asked = (CombiningRegressor([Last(), Given()], rule="mlpol", max_open=5) for _ in range(2))
+    for t in range(50):
+        x = {"given": float(t % 3)}
+        asked.predict_one(dict(x)), asked.predict_one(x)
+        assert asked.predict_one(x) == plain.predict_one(x)
+        asked.learn_one(x, t / 10), plain.learn_one(x, t / 10)
+    assert len(asked._combiner.pending) <= 5
