@@ -118,3 +118,10 @@ def test_other_tuples_are_rows_or_players():
     for payoffs in ((own, np.transpose(own)), [own, list(zip(*own, strict=True))]):
         assert games.Game(payoffs).payoffs.tolist() == [own, [[3, 5], [0, 1]]]
     assert games.Game([(3, 0), (5, 1)]).payoffs[0].tolist() == own
+
+
+def test_a_nearly_zero_sum_game_needs_no_programme():
+    random = np.random.default_rng(0)
+    payoffs = random.random((63, 63))
+    found = solve(np.array([payoffs, -payoffs]) + 0.01 * random.random((2, 63, 63)), "ce")
+    assert (found.reached, found.method) == (True, "PDHG")

@@ -73,4 +73,4 @@ def check_paths(
 
 
 def show(result: Any, as_json: bool) -> None:
-    print(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    print(json.dumps(result.to_dict(), indent=2) if as_json else result, flush=True)

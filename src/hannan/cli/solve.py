@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from hannan.cli.console import ProgressLine, announcing_compilation, check_paths
+from hannan.cli.interrupts import carry_on
 from hannan.cli.options import AsJson, Report, present
 
 _GAP_NOT_REACHED = 3
@@ -39,6 +40,7 @@ def solve(
     with announcing_compilation():
         progress = _by_digits(line, gap)
         found = solve_game(game, concept.lower(), gap, max_seconds=max_seconds, welfare=welfare, progress=progress)
+    carry_on()
     line(1.0)
     present(found, out, report, as_json)
     if not found.reached:

@@ -33,12 +33,14 @@ def equilibrate(game: Game, coarse: bool, target: float) -> Attempts:
         )
     joint = np.full(profiles, 1 / profiles)
     halpern, deviator, programme_tried = Halpern(target), None, False
+    # The programme's time grows much faster with its size than an iteration's does.
+    patience = max(_ITERATIONS_BEFORE_PROGRAMME, programme.nonzeros(game) // 2)
     while True:
         gains = deviation_gains(game, joint.reshape(game.shape), coarse)
         gap = max(0.0, *(float(each.max(1).sum()) for each in gains))
         yield Attempt(gap, joint.reshape(game.shape), "PDHG")
         stalled = halpern.stalls_at(gap)
-        if (stalled or halpern.iterations > _ITERATIONS_BEFORE_PROGRAMME) and not programme_tried:
+        if (stalled or halpern.iterations > patience) and not programme_tried:
             programme_tried = True
             if programme.nonzeros(game) <= programme.QUICK_NONZEROS:
                 yield from programme.optimise(game, coarse, welfare=False)

@@ -9,15 +9,15 @@ import os
 import sqlite3
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import msgspec
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from hannan.drafts import draft_folder
 from hannan.errors import InputError
 
 FORMAT = 2
@@ -137,7 +137,11 @@ def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
         )
     if not is_new and not path.stat().st_size:
         raise InputError(f"{path} is empty, so it holds no state. To start afresh, delete it.")
-    working = path.with_name(f".{path.name}.{uuid4().hex[:8]}") if is_new else path  # renamed only when complete
+    drafts = ExitStack()
+    try:
+        working = drafts.enter_context(draft_folder(path.parent)) / "state" if is_new else path
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     try:
         with closing(sqlite3.connect(working, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
             connection.executescript(
@@ -164,8 +168,7 @@ def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
     except sqlite3.Error as error:
         raise _explain(error, path) from None
     finally:
-        if is_new:
-            working.unlink(missing_ok=True)
+        drafts.close()
 
 
 def _publish(finished: Path, path: Path) -> None:
