@@ -42,7 +42,10 @@ def test_the_example_says_what_it_took_and_beats_the_mean(run):
     assert facts["score"] < facts["baselines"]["mean"]
     assert facts["regret"] <= facts["bound"]
     assert (facts["rows"], facts["loss"], facts["rule"], len(facts["experts"])) == (493, "square", "auto", 6)
-    assert summary.split()[-2:] == ["2011-01-01", f"{facts['next'][0]['forecast']:.5g}"]
+    verdict, _, upcoming, *_ = summary.splitlines()
+    assert f"{1 - facts['score'] / facts['baselines']['mean']:.1%} less error" in verdict
+    assert upcoming == f"The next forecast, for 2011-01-01, is {facts['next'][0]['forecast']:.5g}."
+    assert "bound" not in summary
 
 
 @pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx"])

@@ -6,7 +6,7 @@ import pytest
 from scipy import signal, stats
 
 import hannan
-from hannan.forecast.significance import diebold_mariano, lead_over_mean, steps_ahead
+from hannan.forecast.significance import diebold_mariano, lead_over_mean, steps_ahead, student_tails
 
 
 def rejections(differences, steps):
@@ -84,3 +84,9 @@ def test_steps_follow_columns_and_durations():
         (dated, {"delay": "2d"}, 3),
     ]:
         assert steps_ahead(hannan.combine(source, rule="mlpol", **options).run) == steps
+
+
+@pytest.mark.parametrize("freedom", [1, 1.3, 4.5, 30, 1e3, 1e7])
+def test_the_tails_agree_with_scipy(freedom):
+    for statistic in (0, 0.1, -1.96, 3, 8):
+        assert student_tails(statistic, freedom) == pytest.approx(2 * stats.t.sf(abs(statistic), freedom), rel=1e-6)

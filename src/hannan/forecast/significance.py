@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
-from scipy.special import stdtr
+from numpy.fft import irfft, rfft
 
 from hannan.forecast.combination import Combination
 from hannan.numerics.arrays import Floats, rank
@@ -13,6 +12,7 @@ from hannan.numerics.arrays import Floats, rank
 _FEWEST_TIMES = 10
 _FEWEST_SPANS = 4
 _ROUNDING = 1e-10
+_POINTS = 50_000
 
 
 class Significance(NamedTuple):
@@ -74,7 +74,7 @@ def diebold_mariano(differences: Floats, steps: int = 1) -> Significance:
     if reason := _obstacle(differences, steps):
         return Significance(math.nan, math.nan, n, steps, reason)
     scaled = differences / np.abs(differences).max()
-    length = next_fast_len(2 * n)
+    length = 1 << (2 * n).bit_length()
     covariances = irfft(np.abs(rfft(scaled - scaled.mean(), length)) ** 2, length)[:n] / n
     lags, width = np.arange(1, n), max(steps, _bandwidth(covariances))
     windows = lags < steps, np.maximum(1 - lags / width, 0)
@@ -83,7 +83,19 @@ def diebold_mariano(differences: Floats, steps: int = 1) -> Significance:
     )
     statistic = float(scaled.mean() / math.sqrt(variance / n))
     freedom = (n - 1) / max(1 + 2 * np.square(window).sum() for window in windows)
-    return Significance(statistic, float(2 * stdtr(max(freedom, 1), -abs(statistic))), n, steps)
+    return Significance(statistic, student_tails(statistic, max(freedom, 1)), n, steps)
+
+
+def student_tails(statistic: float, freedom: float) -> float:
+    """Both tails of Student's t, to six digits. Every summary needs this, and SciPy's would slow the command's start.
+
+    With t = √freedom × tan(angle), the density is proportional to cos(angle) ** (freedom − 1).
+    """
+    start = math.atan(abs(statistic) / math.sqrt(freedom))
+    span = min(math.pi / 2 - start, 8 / math.sqrt(freedom))
+    height = np.cos(start + span * (np.arange(_POINTS) + 0.5) / _POINTS) ** (freedom - 1)
+    scale = 2 / math.sqrt(math.pi) * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+    return min(1.0, float(scale * span * height.mean()))
 
 
 def _obstacle(differences: Floats, steps: int) -> str:

@@ -106,7 +106,7 @@ def test_a_biased_model_is_combined_with_a_note(take, table):
 def test_the_summary_names_every_column(table):
     more = {f"model{k}": table.noisy + RANDOM.normal(size=200) for k in range(12)}
     table = table.assign(**more, **{f"model{k}-lo-80": 0.5 for k in range(6)}, theirs=table["last"], junk=1.5)
-    summary = str(hannan.combine(table, ignore="junk", compare="theirs")).partition("\n\n")[0]
+    summary = str(hannan.combine(table, ignore="junk", compare="theirs")).partition(" scored\n")[2]
     assert [name for name in table if name not in summary] == []
 
 

@@ -182,7 +182,7 @@ class Result:
             self.report(report)
 
     def __repr__(self) -> str:
-        return summarise(self.run, self.layout)
+        return summarise(self.run, self.layout, self.state)
 
     def _repr_html_(self) -> str:
         from hannan.forecast.report.notebook import notebook_html

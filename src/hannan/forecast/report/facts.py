@@ -9,6 +9,7 @@ from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED
+from hannan.forecast.report.ranges import coverage_warning
 from hannan.forecast.scores import Scores
 from hannan.losses import Square
 from hannan.report.schedule import schedule_in_words
@@ -85,7 +86,7 @@ def comparisons(run: Combination, layout: Layout | None) -> dict[str, Comparison
 
 def remarks(run: Combination, layout: Layout | None) -> list[str]:
     """What a reader should know before trusting the scores."""
-    notes = list(layout.notes) if layout else []
+    notes = [*coverage_warning(run), *(layout.notes if layout else ())]
     if not run.scores.cases:
         notes.append("No forecast has its outcome yet, so there is nothing to score.")
     elif run.scores.times < FEWEST_ROUNDS:

@@ -7,8 +7,9 @@ from hannan.forecast.coverage import quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.breakdown import cumulative_loss, horizon_scores, worst_rows, worst_series
 from hannan.forecast.report.facts import describe_input, remarks
+from hannan.forecast.report.ranges import coverages
 from hannan.forecast.report.timeline import Timeline
-from hannan.forecast.report.verdict import coverages, evidence, judge, score_table, tiles, verdict
+from hannan.forecast.report.verdict import evidence, judge, score_table, tiles, verdict
 from hannan.forecast.significance import Significance
 from hannan.report.charts import for_notebook
 from hannan.report.markup import label

@@ -1,11 +1,16 @@
 """The summary that the command prints."""
 
+from typing import Any
+
 import numpy as np
 
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.facts import describe_input, remarks, row_names, score_name
+from hannan.forecast.report.facts import describe_input, remarks, score_name
+from hannan.forecast.report.outlook import Outlook
+from hannan.forecast.report.ranges import Ranges, main_coverages
+from hannan.forecast.report.verdict import judge, ledger_verdict, verdict
 from hannan.report.summary import definitions, screen
 from hannan.text import change, columns, counted, listing, number
 
@@ -13,14 +18,15 @@ _EXPERTS_SHOWN = 3
 _FORECASTS_SHOWN = 6
 
 
-def summarise(run: Combination, layout: Layout | None) -> str:
+def summarise(run: Combination, layout: Layout | None, state: dict[str, Any] | None = None) -> str:
+    """The answer first, then the evidence, then how the table was read. Regret is left to `--json` and the page."""
     return screen(
-        _heading(run, describe_input(run, layout)),
-        _scores(run) if run.scores.cases else [],
-        [*_coverage(run), _regret(run)] if run.scores.cases else [],
-        remarks(run, layout),
-        [_weights(run)],
+        [ledger_verdict(run, state) if state and state["scored"] > run.scores.cases else verdict(run, judge(run))[0]],
         _upcoming(run, layout),
+        _scores(run) if run.scores.cases else [],
+        [*(_coverage(run) if run.scores.cases else []), _weights(run)],
+        _heading(run, describe_input(run, layout)),
+        remarks(run, layout),
     )
 
 
@@ -66,8 +72,8 @@ def _coverage(run: Combination) -> list[str]:
     lines = []
     if run.setup.forecast_type == "quantiles":
         found = quantile_scores(run.scores)
-        covered = [f"{float(level):.0%} intervals cover {share:.1%}" for level, share in found.coverage.items()]
-        lines.append(f"Weighted interval score {number(found.weighted_interval_score)}. {listing(covered, 12)}")
+        covered = [f" {100 * stated:g}% intervals cover {share:.1%}." for stated, share in main_coverages(run)]
+        lines.append(f"Weighted interval score {number(found.weighted_interval_score)}.{''.join(covered)}")
     for level, interval in interval_scores(run.scores, run.issued.ends).items():
         early = f"There is none for {counted(interval.without, 'row')}, which came before enough errors were seen."
         scored = f"cover {interval.coverage:.1%}, with interval score {number(interval.score)}. "
@@ -75,12 +81,6 @@ def _coverage(run: Combination) -> list[str]:
             f"{100 * level:g}% intervals {'are not scored yet. ' if np.isnan(interval.score) else scored}{early}"
         )
     return lines
-
-
-def _regret(run: Combination) -> str:
-    bound = run.bound
-    limit = f"no bound applies: {bound.reason}" if bound.value is None else f"its bound is {number(bound.value)}"
-    return f"Regret against the best expert, in summed loss, is {number(run.scores.regret)}; {limit}."
 
 
 def _weights(run: Combination) -> str:
@@ -93,19 +93,12 @@ def _weights(run: Combination) -> str:
 
 
 def _upcoming(run: Combination, layout: Layout | None) -> list[str]:
-    rows = run.upcoming[:_FORECASTS_SHOWN]
-    if not rows.size:
+    outlook = Outlook(run, layout, Ranges(run), _FORECASTS_SHOWN)
+    if not outlook.count:
         return ["Next forecast: none, as there is no row beyond the last outcome. Add one with the target empty."]
-    coverages, ends = run.setup.intervals, run.issued.ends
-    table = []
-    for name, row in zip(row_names(run, layout, rows), rows, strict=True):
-        bands = [
-            f"{100 * c:g}%: {number(ends[row, k])} to {number(ends[row, ~k])}" for k, c in enumerate(coverages[::-1])
-        ]
-        table.append([f"  {name}", number(run.issued.forecast[row]), *bands[::-1]])
-    more = (
-        [f"  and {run.upcoming.size - rows.size:,} more; --out writes them all"]
-        if run.upcoming.size > rows.size
-        else []
-    )
-    return ["Next forecasts" if rows.size > 1 else "Next forecast", *columns(table), *more]
+    if outlook.count == 1:
+        return [outlook.sentence()]
+    cells = ([heading.lower(), *(cell.text for cell in column)] for heading, column in outlook.columns.items())
+    lines = columns(list(zip(["Next forecasts", *outlook.names], *cells, strict=True)))
+    unshown = outlook.count - len(outlook.names)
+    return [*lines, f"and {unshown:,} more; --out writes them all"] if unshown else lines

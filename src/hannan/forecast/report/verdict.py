@@ -1,12 +1,13 @@
 """How a run came out: in a sentence, in headline figures and in a table. Importing this does not load Bokeh."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from hannan.forecast.combination import Combination
-from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.report.facts import FEWEST_ROUNDS, score_name
+from hannan.forecast.report.ranges import main_coverages
 from hannan.forecast.significance import Significance, lead_over_mean
 from hannan.report.markup import label
 from hannan.report.parts import Table, TableCell, Tile, Tone
@@ -48,6 +49,12 @@ def verdict(run: Combination, test: Significance) -> tuple[str, Tone]:
     return f"{result}; {gap} is more than chance.", "good" if change < 0 else "bad"
 
 
+def ledger_verdict(run: Combination, state: dict[str, Any]) -> str:
+    """For a table that is only the latest part of a saved state, whose own few rows would mislead."""
+    gave = _more_or_less(_change(state["score"], state["mean"]), f" error ({score_name(run)})")
+    return f"Over the {counted(state['scored'], 'scored forecast')} on record, combining gave {gave} the plain mean."
+
+
 def evidence(test: Significance) -> str:
     question = "Is the difference from the mean more than chance?"
     if test.reason:
@@ -75,17 +82,8 @@ def tiles(run: Combination, test: Significance) -> list[Tile]:
         Tile("Against the mean", plain.text, f"which has {number(scores.mean)}", plain.tone),
         Tile("Against best expert", rival.text, f"which has {number(scores.experts[best])}", rival.tone),
         Tile("More than chance?", answer, test.reason or _p(test)),
-        *(Tile(f"{100 * c:g}% interval", f"{share:.1%}", "of outcomes inside") for c, share in coverages(run)[-1:]),
+        *(Tile(f"{100 * c:g}% interval", f"{p:.1%}", "of outcomes inside") for c, p in main_coverages(run)[-1:]),
     ]
-
-
-def coverages(run: Combination) -> list[tuple[float, float]]:
-    """Each scored interval's stated and actual coverage, the narrowest first."""
-    if run.setup.forecast_type == "quantiles":
-        found = {float(stated): share for stated, share in quantile_scores(run.scores).coverage.items()}
-    else:
-        found = {stated: one.coverage for stated, one in interval_scores(run.scores, run.issued.ends).items()}
-    return sorted((stated, share) for stated, share in found.items() if not math.isnan(share))
 
 
 def score_table(run: Combination, most_experts: int) -> Table:
