@@ -20,7 +20,7 @@ from hannan.report.parts import (
     Tile,
     View,
 )
-from hannan.report.thinning import averages, keep_spikes, stretches
+from hannan.report.thinning import averages, gap_starts, keep_spikes, stretches
 
 HOSTILE = [
     "</script><script>window.hit=1</script>",
@@ -32,7 +32,6 @@ HOSTILE = [
     "=1+1",
 ]
 X = np.arange(5.0)
-SHOWN = "holder => [...holder.plot.renderers[0].data_source.data.y]"
 
 
 def written(tmp_path, *blocks, text="Title"):
@@ -49,44 +48,26 @@ def test_tables_sort_by_value_with_gaps_last(tmp_path, visit):
         assert tab.locator("td:first-child").all_inner_texts() == order.split()
 
 
-def test_picker_swaps_the_data_without_losing_digits(tmp_path, visit):
-    columns = [X, 1e9 + X, 1e50 * X]
-    views = {(k,): View(f"view {k}", [{"x": X, "y": y}]) for k, y in enumerate(columns)}
-    chart = Chart("Chart", [Line("y")], {"x": X, "y": X})
-    tab = visit(written(tmp_path, Picker({"Which": ["a", "b", "c"]}, [chart], views)))
-    for k, column in enumerate(columns):
-        tab.get_by_label("Which").select_option(index=k)
-        assert tab.inner_text(".caption") == f"view {k}"
-        assert tab.locator(".plot").evaluate(SHOWN) == column.tolist()
-
-
-def test_charts_of_a_picker_zoom_together_and_reset(tmp_path, visit):
-    chart = Chart("Chart", [Line("y")], {"x": X, "y": X}, height=150)
-    tab = visit(written(tmp_path, Picker({}, [chart, chart], {(): View("", [chart.data] * 2)})))
-    box = tab.locator(".plot").first.bounding_box()
-    tab.mouse.move(box["x"] + 400, box["y"] + 60)
-    tab.mouse.down()
-    tab.mouse.move(box["x"] + 700, box["y"] + 60, steps=3)
-    tab.mouse.up()
-    starts = "[...document.querySelectorAll('.plot')].map(holder => holder.plot.x_range.start)"
-    tab.wait_for_function(f"{starts}.every(start => start > 1)")
-    tab.locator(".plot").first.dblclick()
-    tab.wait_for_function(f"{starts}.every(start => start <= 0)")
-
-
 @pytest.mark.parametrize("name", [" ".join(HOSTILE[:1] + HOSTILE[2:4]), *HOSTILE[1:2], " ".join(HOSTILE[3:])])
 def test_names_stay_text(tmp_path, visit, name):
     marks = [Line("y", name), Band("x", "y", name), Layer("y", name, "red")]
     chart = Chart(name, marks, {"x": X, "y": X}, x_label=name, height=200)
-    picker = Picker({name: [name, name]}, [chart], {(k,): View(name, [chart.data]) for k in range(2)})
+    picker = Picker({name: [name, name]}, [chart], {(k,): View(name, chart.data) for k in range(2)})
     blocks = picker, name, Table([name], [[name], [TableCell(name)]], name), Facts({name: name}), Bars({name: 1})
     tab = visit(written(tmp_path, *blocks, text=name))
     for place in ["h1", "h2", "h3", ".verdict", ".notes li", ".tiles b", ".caption", "option", "th", "td", "dt", "dd"]:
         assert set(tab.locator(place).all_text_contents()) == {name}, place
     tab.locator(".plot").hover()
-    assert tab.locator(".bk-tooltip-row-label").first.text_content().startswith(name)
+    assert tab.text_content(".readout strong").startswith(name)
     assert tab.evaluate("window.hit") is None
     assert tab.locator("img").count() == 0
+
+
+def test_notes_lose_the_senders_folders_and_advice_on_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notes = [f"From {tmp_path}/my data/a.csv. --min overrides this.", "my data/a.csv, ../up/b.csv and 1/2. It is so."]
+    write_page(Page("", "", [], notes=notes), tmp_path / "p.html", [tmp_path / "my data/a.csv", tmp_path / "b.csv"])
+    assert "<li>From a.csv.</li><li>a.csv, b.csv and 1/2. It is so.</li>" in (tmp_path / "p.html").read_text("utf-8")
 
 
 def test_a_failed_write_says_why_and_leaves_nothing(tmp_path):
@@ -105,6 +86,12 @@ def test_thinning_keeps_spikes_and_ends(size):
     assert thin["x"].size <= 100
     assert {0, size // 2, size - 7, size - 1} <= set(thin["x"])
     np.testing.assert_array_equal(thin["y"], y[thin["x"].astype(int)])
+
+
+def test_a_gap_is_a_longer_pause_than_is_usual():
+    weekdays = np.array([day for day in range(70) if day % 7 < 5 and not 21 <= day < 28], float)
+    assert weekdays[gap_starts(weekdays)].tolist() == [18]
+    assert gap_starts(np.array([0.0, 31, 59, 90, 151, 181])).tolist() == [3]
 
 
 def test_averages_pass_over_gaps():

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 from bokeh import models
 from bokeh.embed import file_html
+from bokeh.models.annotations.geometry import BoxAnnotation, Span
 from bokeh.models.annotations.labels import Title
 from bokeh.models.annotations.legends import Legend, LegendItem
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 
+from hannan.numerics.arrays import Floats
 from hannan.report.markup import label
 from hannan.report.parts import FAINT, GREY, INK, Band, Chart, Layer, Line
 
@@ -32,15 +34,25 @@ return isNaN(value) ? "-" : value.toLocaleString("en-US", {style: format, ...dig
 _MOMENT = 'return new Date(value).toISOString().replace(/(T00:00)?(:00)?(.000)?Z/, "").replace("T", " ")'
 
 
-def draw(charts: Sequence[Chart], standalone: bool = False) -> list[Any]:
-    """Figures that zoom together. Only `standalone` ones have titles and legends: a page sets its own."""
-    x_range = models.DataRange1d(range_padding=0.01)
-    return [_figure(chart, x_range, standalone) for chart in charts]
+def empty_figure(chart: Chart) -> Any:
+    """A figure for the page, whose script fills it, sets its ranges and answers the reader."""
+    plot = _figure(chart, x_range=(1, 2), y_range=(1, 2), tools="", toolbar_location=None)
+    plot.update(sizing_mode="stretch_both", height=None, background_fill_color=None, border_fill_color=None)
+    columns = [name for mark in chart.marks if isinstance(mark, Line) for name in (mark.column, _dots(mark))]
+    source = models.ColumnDataSource({name: [] for name in ("x", *columns)})
+    for place, mark in reversed(list(enumerate(chart.marks))):
+        if isinstance(mark, Line):
+            _draw_line(plot, source, mark, _dots(mark), str(place))
+        else:
+            _draw_area(plot, {"x": [], "y": []}, mark, str(place))
+    _mark_future(plot, None)
+    return plot
 
 
 def for_notebook(charts: Sequence[Chart]) -> models.Column:
-    """A column of figures that displays itself in a notebook, offline and without `output_notebook`."""
-    column = models.Column(children=draw(charts, standalone=True), sizing_mode="stretch_width")
+    """Figures that zoom together, in a column that displays itself offline and without `output_notebook`."""
+    x_range = models.DataRange1d(range_padding=0.01)
+    column = models.Column(children=[_standalone(chart, x_range) for chart in charts], sizing_mode="stretch_width")
 
     def framed() -> str:
         height = sum(getattr(child, "height", None) or 300 for child in column.children) + 20
@@ -52,48 +64,81 @@ def for_notebook(charts: Sequence[Chart]) -> models.Column:
     return column
 
 
-def _figure(chart: Chart, x_range: models.Range, standalone: bool) -> Any:
-    x_scale: Any = "log" if chart.log_x else "linear"
-    plot: Any = figure(
-        height=chart.height + 30 if standalone else chart.height,
-        sizing_mode="stretch_width",
-        x_range=x_range,
-        x_axis_type="datetime" if chart.dated else x_scale,
-        y_axis_type="log" if chart.log_y else "linear",
-        tools="xbox_zoom,reset",
-        toolbar_location="right",
-        outline_line_color=None,
-        min_border_left=60,
-    )
-    if chart.y_range:
-        plot.y_range = models.Range1d(start=chart.y_range[0], end=chart.y_range[1])
+def _standalone(chart: Chart, x_range: models.Range) -> Any:
+    """A figure with its own data, title, legend and tools."""
+    y_range = chart.y_range or models.DataRange1d(only_visible=True)
+    plot = _figure(chart, x_range=x_range, y_range=y_range, tools="xbox_zoom,reset", toolbar_location="right")
+    plot.toolbar.update(logo=None, autohide=True)
     source = models.ColumnDataSource({name: np.asarray(column, float) for name, column in chart.data.items()})
-    drawn = [(mark, _draw_mark(plot, source, chart, mark)) for mark in reversed(chart.marks)][::-1]
     _add_tooltip(plot, source, chart)
-    _style(plot, chart)
-    if standalone:
-        plot.title = Title(text=models.PlainText(text=label(chart.title)), text_font=_FONT, text_color=INK)
-        items = [
-            LegendItem(label={"value": label(mark.label, 24)}, renderers=renderers)
-            for mark, renderers in drawn
-            if mark.label
-        ]
-        plot.add_layout(Legend(items=items, border_line_color=None, click_policy="hide", spacing=0), "right")
+    items = []
+    for mark in reversed(chart.marks):
+        if isinstance(mark, Line):
+            renderers = _draw_line(plot, source, mark, mark.column if mark.dots else None)
+        else:
+            renderers = [_draw_area(plot, _outline(chart, mark), mark)]
+        if mark.label:
+            items.append(LegendItem(label={"value": label(mark.label, 24)}, renderers=renderers))
+    if chart.future is not None:
+        _mark_future(plot, chart.future)
+    plot.title = Title(text=models.PlainText(text=label(chart.title)), text_font=_FONT, text_color=INK)
+    plot.add_layout(Legend(items=items[::-1], border_line_color=None, click_policy="hide", spacing=0), "right")
     return plot
 
 
-def _draw_mark(plot: Any, source: models.ColumnDataSource, chart: Chart, mark: Line | Band | Layer) -> list[Any]:
-    common = {"x": "x", "source": source, "color": mark.colour}
+def _figure(chart: Chart, **options: Any) -> Any:
+    x_scale: Any = "log" if chart.log_x else "linear"
+    plot = figure(
+        height=chart.height + 30,
+        sizing_mode="stretch_width",
+        x_axis_type="datetime" if chart.dated else x_scale,
+        y_axis_type="log" if chart.log_y else "linear",
+        outline_line_color=None,
+        min_border_left=52,
+        **options,
+    )
+    _style(plot, chart)
+    return plot
+
+
+def _dots(line: Line) -> str:
+    return f"{line.column} dots"
+
+
+def _draw_line(plot: Any, source: models.ColumnDataSource, line: Line, dots: str | None, name: str = "") -> list[Any]:
+    common = {"x": "x", "source": source, "color": line.colour, "name": name, "visible": not line.hidden}
+    stroke = {"line_width": line.width, "line_dash": [5, 4] if line.dashed else [], "line_join": "round"}
+    drawn = [plot.line(y=line.column, **stroke, **common)] if line.width else []
+    return [*drawn, plot.scatter(y=dots, size=line.dots or 5, line_color=None, **common)] if dots else drawn
+
+
+def _draw_area(plot: Any, outline: dict[str, Any], mark: Band | Layer, name: str = "") -> Any:
+    """As a patch, since Bokeh's areas run across gaps."""
+    style = {"color": mark.colour, "alpha": 0.17 if isinstance(mark, Band) else 0.85, "line_color": None}
+    return plot.patch("x", "y", source=models.ColumnDataSource(outline), name=name, **style)
+
+
+def _outline(chart: Chart, mark: Band | Layer) -> dict[str, Floats]:
+    """A polygon for each unbroken stretch, with NaN between them."""
+    data = chart.data
     if isinstance(mark, Band):
-        return [plot.varea(y1=mark.low, y2=mark.high, alpha=0.15, **common)]
-    if isinstance(mark, Layer):
-        below = [other.column for other in chart.marks[: chart.marks.index(mark)] if isinstance(other, Layer)]
-        floor, top = ({"expr": models.Stack(fields=fields)} for fields in (below, [*below, mark.column]))
-        return [plot.varea(y1=floor, y2=top, alpha=0.85, **common)]
-    dash = [5, 4] if mark.dashed else []
-    line = plot.line(y=mark.column, line_width=mark.width, line_dash=dash, line_join="round", **common)
-    line.visible = mark.width > 0
-    return [line, plot.scatter(y=mark.column, size=mark.dots, line_color=None, **common)] if mark.dots else [line]
+        low, high = data[mark.low], data[mark.high]
+    else:
+        below = (data[other.column] for other in chart.marks[: chart.marks.index(mark)] if isinstance(other, Layer))
+        low = sum(below, np.zeros(data["x"].size))
+        high = low + data[mark.column]
+    edges = np.flatnonzero(np.diff(np.isfinite(low + high), prepend=False, append=False)).reshape(-1, 2)
+
+    def around(out: Floats, back: Floats) -> Floats:
+        return np.concatenate([[], *(np.r_[out[a:b], back[a:b][::-1], np.nan] for a, b in edges)])
+
+    return {"x": around(data["x"], data["x"]), "y": around(low, high)}
+
+
+def _mark_future(plot: Any, start: float | None) -> None:
+    common: dict[str, Any] = {"name": "future", "visible": start is not None}
+    plot.add_layout(BoxAnnotation(left=start or 0, fill_color=GREY, fill_alpha=0.1, line_color=None, **common))
+    plot.add_layout(Span(location=start or 0, dimension="height", line_color=GREY, line_dash=[3, 3], **common))
 
 
 def _add_tooltip(plot: Any, source: models.ColumnDataSource, chart: Chart) -> None:
@@ -102,7 +147,7 @@ def _add_tooltip(plot: Any, source: models.ColumnDataSource, chart: Chart) -> No
     rows = [(label(chart.x_label) or "At", "@x{decimal}")]
     formatters = {"@x": models.CustomJSHover(code=_MOMENT if chart.dated else "return String(value)")}
     for mark in chart.marks:
-        if mark.label:
+        if mark.label and not (isinstance(mark, Line) and mark.hidden):
             columns = mark[:2] if isinstance(mark, Band) else mark[:1]
             rows.append((label(mark.label, 40), " to ".join(f"@{{{name}}}{{{style}}}" for name in columns)))
             formatters |= {f"@{{{name}}}": digits for name in columns}
@@ -113,7 +158,6 @@ def _add_tooltip(plot: Any, source: models.ColumnDataSource, chart: Chart) -> No
 
 
 def _style(plot: Any, chart: Chart) -> None:
-    plot.toolbar.update(logo=None, autohide=True)
     plot.xgrid.visible = False
     plot.ygrid.grid_line_color = "#edf0f4"
     for axis in (plot.xaxis[0], plot.yaxis[0]):

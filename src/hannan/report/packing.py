@@ -1,21 +1,33 @@
-"""A view's numbers, as compact text for the page's script."""
+"""Columns of numbers, as compact text for the page's script."""
 
+import math
+import zlib
 from base64 import b64encode
+from collections.abc import Sequence
 
 import numpy as np
 
 from hannan.numerics.arrays import Floats
-from hannan.report.parts import View
+from hannan.report.parts import Columns
+
+_BITS = 22  # of each number's 52: enough for the six digits that the page shows
 
 
-def pack(view: View) -> dict[str, object]:
-    data = [{name: _packed(column, exact=name == "x") for name, column in chart.items()} for chart in view.data]
-    return {"caption": view.caption, "data": data}
+def pack(tables: Sequence[Columns]) -> str:
+    """Each column of the first table in turn, run through all the tables, as deflated float64 in base 64.
+
+    The first bytes of all the numbers come first, then the second, and so on, because like bytes compress well.
+    """
+    parts = [table[name] if name == "x" else _shortened(table[name]) for name in tables[0] for table in tables]
+    planes = np.concatenate(parts, dtype="<f8").view(np.uint8).reshape(-1, 8).T
+    return b64encode(zlib.compress(planes.tobytes(), 4)).decode()
 
 
-def _packed(column: Floats, exact: bool) -> str:
-    """The width in bytes, then the numbers in base 64. Float32 is used unless it would lose the column's variation."""
+def _shortened(column: Floats) -> Floats:
+    """Rounded so that the last bytes are zero. A column that varies little for its size keeps more of them."""
     finite = column[np.isfinite(column)]
-    size = np.abs(finite).max(initial=0)
-    width = 4 if not exact and (size == 0 or (1e-30 < size < 1e30 and np.ptp(finite) > 1e-3 * size)) else 8
-    return f"{width}{b64encode(column.astype(f'<f{width}').tobytes()).decode()}"
+    if not finite.size or not (spread := np.ptp(finite)):
+        return column
+    bits = _BITS + max(0, int(math.log2(np.abs(finite).max() / spread)))
+    fraction, exponent = np.frexp(column)
+    return np.ldexp(np.round(np.ldexp(fraction, bits)), exponent - bits)

@@ -24,6 +24,7 @@ class TableCell(NamedTuple):
     tone: Tone = ""
     bar: float | None = None
     start: float = 0
+    link: int | None = None  # the entry that a click picks in the first menu of the page's picker
 
     @staticmethod
     def number(value: float) -> "TableCell":
@@ -48,6 +49,7 @@ class Table:
     rows: Sequence[Sequence[TableCell | Mix | str]]
     title: str = ""
     highlight: int | None = None  # a row
+    descending: bool = False  # whether the first click on a heading puts the largest first
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Line(NamedTuple):
     width: float = 1.5
     dashed: bool = False
     dots: float = 0  # their size
+    hidden: bool = False  # until its entry in the legend is clicked
 
 
 class Band(NamedTuple):
@@ -98,12 +101,18 @@ class Layer(NamedTuple):
     colour: str
 
 
+Mark = Line | Band | Layer
+
+
 @dataclass(frozen=True)
 class Chart:
-    """Earlier marks are drawn over later ones. Column names are ours, never a user's: labels carry those."""
+    """Earlier marks are drawn over later ones. Column names are ours, never a user's: labels carry those.
+
+    `x` never falls, and a mark breaks off wherever its column is NaN.
+    """
 
     title: str
-    marks: Sequence[Line | Band | Layer]
+    marks: Sequence[Mark]
     data: Columns
     x_label: str = ""
     dated: bool = False  # whether x counts milliseconds since 1970
@@ -112,11 +121,15 @@ class Chart:
     log_y: bool = False
     y_range: tuple[float, float] | None = None
     height: int = 300
+    future: float | None = None  # the x at which it starts
 
 
 class View(NamedTuple):
     caption: str
-    data: Sequence[Columns]  # for each of the picker's charts
+    data: Columns  # for all of the picker's charts, under the same names in every view
+    future: float | None = None
+    opens_at: float | None = None  # the first x that is shown, until the reader asks for more
+    thinned_until: float | None = None  # before this x only some points are kept, so close up they are not joined
 
 
 @dataclass(frozen=True)
@@ -155,3 +168,4 @@ class Page:
     notes: Sequence[str] = ()  # what to know before trusting the verdict
     tone: Tone = ""
     subtitle: str = ""
+    answer: str = ""  # what to do or to expect, said beneath the verdict

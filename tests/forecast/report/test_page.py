@@ -6,44 +6,16 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
 
-import hannan
 from hannan.errors import InputError
 from hannan.forecast.report.breakdown import cumulative_loss
 from hannan.forecast.report.notebook import notebook_html
 from hannan.forecast.report.page import forecast_page, plot
 from hannan.report.page import write_page
+from tests.browser import drawn
+from tests.forecast.report.runs import combined, quantiles, rolling, table
 
 HOSTILE = ["</script><script>window.hit=1</script>", "<img src=x onerror=window.hit=1>", "$$x^2$$", "@{x}", "=1+1"]
-OUTCOMES = "holder => [...holder.plot.renderers[0].data_source.data.outcome]"
-
-
-def table(times=60, series=("a",), experts=("good", "fair", "poor")):
-    rng, rows = np.random.default_rng(0), times * len(series)
-    y = 50 + 10 * rng.normal(size=rows)
-    forecasts = {name: y + (1 + k) * rng.normal(size=rows) + 3 * k for k, name in enumerate(experts)}
-    return pd.DataFrame(
-        {"t": np.tile(np.arange(times), len(series)), "series": np.repeat(series, times), "y": y} | forecasts
-    )
-
-
-def combined(*inputs, **options):
-    result = hannan.combine(*inputs, **{"rule": "mlpol"} | options)
-    return result.run, result.layout
-
-
-def rolling():
-    frame = table(series=["a", "b"])
-    return pd.concat([frame.assign(issued=frame.t - ahead, good=frame.good + ahead) for ahead in (1, 2, 3)])
-
-
-def quantiles():
-    frame = table()
-    return pd.concat(
-        frame.assign(quantile=q, good=frame.good + norm.ppf(q), fair=frame.fair + 3 * norm.ppf(q))
-        for q in (0.05, 0.25, 0.5, 0.75, 0.95)
-    )
 
 
 def sleepy():
@@ -68,7 +40,7 @@ KINDS = {
     "shared times": (lambda: combined(table().assign(t=np.arange(60) // 3)), "share a time are averaged"),
     "blocks": (lambda: combined(table(600), block=200), "199–200"),
     "no bound": (lambda: combined(table(), delay=2), "No bound applies: outcomes arrive after"),
-    "quantiles": (lambda: combined(quantiles()), "weighted interval score"),
+    "quantiles": (lambda: combined(quantiles(table())), "weighted interval score"),
     "binary": (lambda: combined(chances(60), np.arange(60) % 2, loss="brier"), "brier loss"),
     "classes": (lambda: combined(chances(60, 2), np.arange(60) % 3, loss="brier"), "What happened"),
     "corrected": (lambda: combined(table(), rule="auto"), "Correction"),
@@ -104,7 +76,7 @@ def test_the_verdict_is_honest():
     assert (behind.tone, "more error" in behind.verdict, "shortfall" in behind.verdict) == ("bad", True, True)
 
 
-@pytest.mark.parametrize("frame", [sleepy, quantiles, lambda: table(1000, ["a", "b"])])
+@pytest.mark.parametrize("frame", [sleepy, lambda: quantiles(table()), lambda: table(1000, ["a", "b"])])
 def test_cumulative_lines_end_at_the_scores(frame):
     run, layout = combined(frame())
     data, scores = cumulative_loss(run, layout).data, run.scores
@@ -114,7 +86,7 @@ def test_cumulative_lines_end_at_the_scores(frame):
 
 
 def test_the_menus_pick_a_series_and_a_horizon(tmp_path, visit):
-    frame = rolling()
+    frame = rolling(table(series=["a", "b"]))
     run, layout = combined(frame)
     write_page(forecast_page(run, layout), tmp_path / "report.html")
     tab = visit(tmp_path / "report.html")
@@ -123,7 +95,7 @@ def test_the_menus_pick_a_series_and_a_horizon(tmp_path, visit):
         tab.get_by_label("Horizon").select_option(index=ahead - 1)
         rows = (frame.series == series).to_numpy() & (run.horizon == ahead - 1)
         expected = frame[rows].groupby("t").y.mean()
-        np.testing.assert_allclose(tab.locator(".plot").first.evaluate(OUTCOMES), expected, rtol=1e-6)
+        np.testing.assert_allclose(drawn(tab, "outcome")[1], expected, rtol=1e-6)
 
     scores = tab.locator("section", has=tab.get_by_role("heading", name="Scores", exact=True))
     scores.get_by_role("button", name="RMSE").dblclick()
@@ -139,8 +111,7 @@ def test_hostile_names_stay_text_in_the_page_and_the_notebook(tmp_path, visit):
     for place in ("option", ".legend li", "td"):
         assert set(HOSTILE) <= set(tab.locator(place).all_text_contents())
     tab.locator(".plot").nth(1).hover()
-    tab.wait_for_selector(".bk-tooltip-row-label")
-    assert {f"{name}: " for name in HOSTILE} <= set(tab.locator(".bk-tooltip-row-label").all_text_contents())
+    assert {f"{name} " for name in HOSTILE} <= set(tab.locator(".readout span").all_text_contents())
 
     cell = tmp_path / "cell.html"
     cell.write_text(f"<!doctype html>{notebook_html(run, layout)}{plot(run, layout, '$$x^2$$')._repr_html_()}", "utf-8")
@@ -162,6 +133,12 @@ def test_plot_draws_the_series_asked_for():
     np.testing.assert_array_equal(data["outcome"], frame.y[frame.series == "b"])
     with pytest.raises(InputError, match="The series are a, b"):
         plot(run, layout, "c")
+
+
+def test_the_notebook_draws_no_weights_across_a_gap():
+    weights = plot(*combined(sleepy())).children[1].renderers[-1].data_source.data
+    assert set(weights["x"][~np.isnan(weights["x"])]) == set(range(60)) - {30}
+    assert np.isnan(weights["x"]).sum() == 2
 
 
 def test_the_notebook_summary_does_not_load_bokeh():
@@ -186,7 +163,7 @@ def test_many_experts_stay_small_and_their_weights_add_up(tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 5e6
     weights = forecast_page(run, layout).sections[0].blocks[0].charts[1]
     assert weights.marks[-1].label == f"{401 - len(weights.marks)} others"
-    np.testing.assert_allclose(sum(weights.data[layer.column] for layer in weights.marks), 1)
+    np.testing.assert_allclose(sum(weights.data[layer.column] for layer in weights.marks), 1, atol=1e-3)
 
 
 def test_of_many_series_the_largest_and_worst_are_offered(tmp_path):

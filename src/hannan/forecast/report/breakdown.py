@@ -1,6 +1,7 @@
 """A run's losses, split by time, by horizon and by series."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from hannan.tables.keys import show_key
 _MOST_LINES = 100
 _LINE_POINTS = 300
 _MOST_HORIZONS = 100
+_MOST_SERIES = 500
 _WORST = 10
 _VALUES_AT_ONCE = 2**18
 
@@ -37,21 +39,27 @@ class Breakdown:
         self.cases = totals[2].round()
         self.combined, self.mean = (scores.from_total(total, self.cases) for total in totals[:2])
 
+    @property
+    def ratio(self) -> Floats:
+        """Our score over the mean's; 1 where there is none."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.nan_to_num(self.combined / self.mean, nan=1.0)
+
     def table(self, heading: str, names: Sequence[TableCell | str], groups: Integers, title: str = "") -> Table:
         rows = [
             [
                 name,
-                TableCell(f"{cases:,.0f}", cases),
+                against(ours, plain),
                 TableCell.number(ours),
                 TableCell.number(plain),
-                against(ours, plain),
+                TableCell(f"{cases:,.0f}", cases),
             ]
             for name, cases, ours, plain in zip(
                 names, self.cases[groups], self.combined[groups], self.mean[groups], strict=True
             )
         ]
         score = score_name(self.run)
-        return Table([heading, "Forecasts", f"Combined {score}", f"Mean's {score}", "Against the mean"], rows, title)
+        return Table([heading, "Against the mean", f"Combined {score}", f"Mean's {score}", "Forecasts"], rows, title)
 
 
 def by_series(run: Combination) -> Breakdown:
@@ -123,20 +131,27 @@ def horizon_scores(run: Combination) -> tuple[Chart, Table]:
     return Chart(score_name(run), lines, data, "Steps ahead", height=240), found.table("Steps ahead", names, groups)
 
 
-def worst_series(run: Combination) -> Table | str:
-    found = by_series(run)
-    behind = np.flatnonzero(found.combined > found.mean * (1 + 1e-9))
-    if not behind.size:
+def worst_series(run: Combination, found: Breakdown, links: Mapping[int, int]) -> Table | str:
+    """The series that are behind the mean, the costliest first. `links` has their places in the picker."""
+    is_behind = found.combined > found.mean * (1 + 1e-9)
+    if not (behind := np.count_nonzero(is_behind)):
         return "The combination is behind the mean in none of the series."
-    worst = behind[np.argsort(-found.excess[behind], kind="stable")[:_WORST]]
-    title = f"Behind the mean in {behind.size:,} of {np.count_nonzero(found.cases):,} series"
-    names = list(map(show_key, run.panel.series.labels[worst]))
-    if behind.size > _WORST:
-        title += "; these cost the most"
-    return found.table("Series", names, worst, title)
+    worst = in_turns([-found.excess, -found.ratio], _MOST_SERIES, np.flatnonzero(is_behind))
+    worst = worst[np.argsort(-found.excess[worst], kind="stable")]
+    title = f"Behind the mean in {behind:,} of {np.count_nonzero(found.cases):,} series, the costliest first"
+    if behind > worst.size:
+        title += f"; the worst {worst.size:,} by loss or by percent are listed"
+    names = [TableCell(show_key(run.panel.series.labels[k]), link=links.get(k)) for k in worst.tolist()]
+    return replace(found.table("Series", names, worst, title), descending=True)
 
 
-def worst_rows(run: Combination, layout: Layout | None) -> Table | str:
+def in_turns(keys: Sequence[Floats], most: int, among: Integers) -> Integers:
+    """At most `most` of `among`: the least by each key in turn, then the next least, and so on."""
+    turns = np.column_stack([among[np.argsort(key[among], kind="stable")[:most]] for key in keys])
+    return np.array(list(dict.fromkeys(turns.ravel().tolist()))[:most])
+
+
+def worst_rows(run: Combination, layout: Layout | None, links: Mapping[int, int]) -> Table | str:
     scores, panel = run.scores, run.panel
     losses = scores.costs(scores.forecast)
     if not (total := losses.sum()) > 0:
@@ -151,7 +166,7 @@ def worst_rows(run: Combination, layout: Layout | None) -> Table | str:
     columns = panel.outcomes, scores.forecast, scores.baselines.mean
     cells = [
         [
-            TableCell(name, float(order)),
+            TableCell(name, float(order), link=links.get(panel.series.codes[row])),
             *(TableCell.number(column[row]) for column in columns),
             TableCell.share(losses[row] / total),
         ]

@@ -1,38 +1,46 @@
 """The report on a combination, and its charts for a notebook."""
 
+from collections.abc import Mapping
+
 from bokeh.models import Column
 
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import quantile_scores
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.breakdown import cumulative_loss, horizon_scores, worst_rows, worst_series
+from hannan.forecast.report.breakdown import Breakdown, cumulative_loss, horizon_scores, worst_rows, worst_series
 from hannan.forecast.report.facts import describe_input, remarks
-from hannan.forecast.report.ranges import coverages
+from hannan.forecast.report.outlook import Outlook
+from hannan.forecast.report.ranges import Ranges, coverages, ranges_for_page
+from hannan.forecast.report.series_picker import SeriesPicker
 from hannan.forecast.report.timeline import Timeline
 from hannan.forecast.report.verdict import evidence, judge, score_table, tiles, verdict
 from hannan.forecast.significance import Significance
+from hannan.numerics.arrays import rank
 from hannan.report.charts import for_notebook
 from hannan.report.markup import label
 from hannan.report.parts import Bars, Block, Facts, Page, Section, Table, TableCell
 from hannan.text import counted, number
 
 _MOST_EXPERTS = 300
+_MOST_NEXT = 1000
 
 
 def plot(run: Combination, layout: Layout | None, series: str | None = None) -> Column:
     """One series' forecasts, weights and correction over time: by default, the largest's."""
-    return for_notebook(Timeline(run, layout).charts(series))
+    return for_notebook(SeriesPicker(Timeline(run, layout, Ranges(run))).charts(series))
 
 
 def forecast_page(run: Combination, layout: Layout | None, title: str | None = None) -> Page:
-    test, panel = judge(run), run.panel
+    test, panel, ranges = judge(run), run.panel, ranges_for_page(run)
     sentence, tone = verdict(run, test)
-    timeline = Timeline(run, layout)
-    picker = timeline.picker()
-    sections = [Section("Forecasts over time", [picker, *filter(None, [timeline.limits(picker)])])]
+    timeline, outlook = Timeline(run, layout, ranges), Outlook(run, layout, ranges, _MOST_NEXT)
+    series = SeriesPicker(timeline)
+    sections = [_next(run, outlook, series.links)] if outlook.count else []
+    sections.append(Section("Forecasts over time", [series.picker(), *series.limits()]))
     read_as = Section("What was combined", [Facts(describe_input(run, layout))])
     if run.scores.cases:
-        sections += [_cumulative(run, layout), _scores(run, test), *_horizons(run), _worst(run, layout)]
+        worst = _worst(run, layout, timeline.by_series, series.links)
+        sections += [_cumulative(run, layout), _scores(run, test), *_horizons(run), worst]
     sections += [read_as, _regret(run)] if run.scores.cases else [read_as]
     target = layout.roles.target if layout else ""
     usual_title = f"Combined forecast of {label(target)}" if len(target) > 1 else "Combined forecast"  # not "of y"
@@ -45,7 +53,23 @@ def forecast_page(run: Combination, layout: Layout | None, title: str | None = N
         remarks(run, layout),
         tone,
         " · ".join([*sizes, counted(len(panel.names), "expert"), f"{run.setup.loss_name} loss"]),
+        outlook.sentence() if outlook.count else "",
     )
+
+
+def _next(run: Combination, outlook: Outlook, links: Mapping[int, int]) -> Section:
+    codes, times = run.panel.series.codes[outlook.first_rows], rank(run.panel.clock.time[outlook.first_rows])
+    names = [
+        TableCell(name, float(time), link=links.get(code))
+        for name, time, code in zip(outlook.names, times, codes, strict=True)
+    ]
+    table = Table(["Forecast for", *outlook.columns], list(zip(names, *outlook.columns.values(), strict=True)))
+    notes = []
+    if run.setup.forecast_type == "points" and len(outlook.columns) > 1:
+        notes.append("A range comes from past errors, and aims to hold that share of outcomes in the long run.")
+    if outlook.count > len(names):
+        notes.append(f"The earliest {len(names):,} of {outlook.count:,} are listed.")
+    return Section("Next forecasts" if outlook.count > 1 else "Next forecast", [table, *notes])
 
 
 def _cumulative(run: Combination, layout: Layout | None) -> Section:
@@ -79,9 +103,9 @@ def _horizons(run: Combination) -> list[Section]:
     return [Section("Scores by horizon", horizon_scores(run))] if run.horizon[run.scores.scored].any() else []
 
 
-def _worst(run: Combination, layout: Layout | None) -> Section:
-    series = [worst_series(run)] if run.panel.series.labels.size > 1 else []
-    return Section("Where it does worst", [*series, worst_rows(run, layout)])
+def _worst(run: Combination, layout: Layout | None, by_series: Breakdown, links: Mapping[int, int]) -> Section:
+    series = [worst_series(run, by_series, links)] if run.panel.series.labels.size > 1 else []
+    return Section("Where it does worst", [*series, worst_rows(run, layout, links)])
 
 
 def _regret(run: Combination) -> Section:

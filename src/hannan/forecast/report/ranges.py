@@ -1,14 +1,18 @@
 """A forecast's centre and ranges, whether they are quantile rows or intervals, and how well the ranges held."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
+from hannan.losses import is_for_probabilities
 from hannan.numerics.arrays import Floats, Integers
 
 _USUAL = (0.5, 0.95)  # the coverages that readers of a fan expect
+_UNASKED = (0.8, 0.95)
+_MOST_UNASKED_ROWS = 10**6  # as they take another pass
 _MOST_INTERVALS = 3
 _STANDARD_ERRORS = 2.5
 _SLIGHT = 0.03  # coverage this near to the stated level is not worth a sentence
@@ -57,6 +61,17 @@ class Ranges:
     def _name(self, lower: int, upper: int) -> str:
         low, high = 100 * self._levels[[lower, upper]]
         return f"{high - low:g}%" if np.isclose(low + high, 100) else f"{low:g}–{high:g}%"
+
+
+def ranges_for_page(run: Combination) -> Ranges:
+    """A next forecast means little without its range, so the page finds the ranges that were not asked for."""
+    setup = run.setup
+    has_none = setup.forecast_type == "points" and not setup.intervals and not is_for_probabilities(setup.loss)
+    if not (has_none and run.upcoming.size and len(run.panel) <= _MOST_UNASKED_ROWS):
+        return Ranges(run)
+    again = Combination(replace(setup, intervals=_UNASKED), run.panel)
+    shift = run.issued.forecast - again.issued.forecast  # a ledger's forecasts may differ from a replay's
+    return Ranges(run, np.clip(again.issued.ends + shift[:, None], setup.low, setup.high), again.setup.tails)
 
 
 def _representative(widths: list[float]) -> list[int]:
