@@ -37,6 +37,7 @@ def run(tmp_path):
 
 def test_the_summary_keeps_labels_says_who_maximises_and_ranks(run, tmp_path):
     summary = run("rates.csv", "--out", "mix.csv", "--report", "mix.html")
+    assert "Each player plays a mix of paper (60.00%), " in summary
     assert "The value of the game is 50 to the row player." in summary
     assert "the row player maximises the payoffs" in summary
     rows, columns = ([line.split() for line in table.splitlines()] for table in summary.split("\n\n")[1:])

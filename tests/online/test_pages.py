@@ -10,7 +10,7 @@ NAME = "<img src=x onerror=alert(1)>\x1b[31m"
 
 @pytest.mark.parametrize(
     ("command", "option", "charts", "highlighted"),
-    [("price", "--price", 4, "0.50"), ("calibrate", "--probability", 3, "Calibrated")],
+    [("price", "--price", 4, "0.50"), ("calibrate", "--probability", 5, "Calibrated")],
 )
 def test_pages_draw_their_charts_and_keep_text_as_text(command, option, charts, highlighted, visit, tmp_path):
     amounts = np.resize([0.1, 0.5, 0.9], 600)
@@ -34,4 +34,4 @@ def test_live_learners_report_from_their_first_round(visit, tmp_path):
     seller.update(seller.offer(), value=0)
     calibrator.predict(1)
     calibrator.update(1)
-    assert (charts(seller), charts(calibrator)) == (4, 3)
+    assert (charts(seller), charts(calibrator)) == (4, 5)

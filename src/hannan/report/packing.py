@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hannan.numerics.arrays import Floats
+from hannan.numerics.arrays import Floats, as_floats
 from hannan.report.parts import Columns
 
 _BITS = 22  # of each number's 52: enough for the six digits that the page shows
@@ -30,4 +30,4 @@ def _shortened(column: Floats) -> Floats:
         return column
     bits = _BITS + max(0, int(math.log2(np.abs(finite).max() / spread)))
     fraction, exponent = np.frexp(column)
-    return np.ldexp(np.round(np.ldexp(fraction, bits)), exponent - bits)
+    return as_floats(np.ldexp(np.round(np.ldexp(fraction, bits)), exponent - bits))

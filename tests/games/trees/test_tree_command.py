@@ -24,6 +24,7 @@ def bluff(tmp_path):
 
 def test_summary_json_and_table(bluff, tmp_path):
     summary = run("solve", bluff, "--out", tmp_path / "plan.csv")
+    assert "Ann plays bet every time at “high”; a mix of =quit\\x1b (66.67%) and bet (33.33%) at “low”." in summary
     assert "The value of the game is 0.33333 to Ann." in summary
     assert "low     50.00%   =quit\\x1b 66.67%, bet 33.33%" in summary
     facts = json.loads(run("solve", bluff, "--json"))

@@ -8,7 +8,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.report.breakdown import in_turns
 from hannan.forecast.report.timeline import Timeline
-from hannan.numerics.arrays import Integers, count, rank_pairs, rank_rows
+from hannan.numerics.arrays import Integers, as_floats, count, rank_pairs, rank_rows
 from hannan.report.markup import label
 from hannan.report.parts import Chart, Picker, View
 from hannan.tables.columns import as_text
@@ -33,7 +33,9 @@ class SeriesPicker:
         self._timeline, self._run, self._panel = timeline, timeline.run, timeline.run.panel
 
     def picker(self) -> Picker:
-        views = {(k, at): view for k, own in enumerate(self._views.values()) for at, view in enumerate(own)}
+        views: dict[tuple[int, ...], View] = {
+            (k, at): view for k, own in enumerate(self._views.values()) for at, view in enumerate(own)
+        }
         menus = {"Series": list(map(self._name, self._views)), "Horizon": list(self._choices)}
         return Picker(menus, self._timeline.charts(views[0, 0]), views)
 
@@ -89,7 +91,7 @@ class SeriesPicker:
         """In turn: the largest, the worst by loss and by percent, and the best."""
         found = self._timeline.by_series
         size = np.bincount(self._panel.series.codes, np.nan_to_num(np.abs(self._panel.outcomes)))
-        keys = [-size, -found.excess, -found.ratio, found.excess]
+        keys = [-as_floats(size), -found.excess, -found.ratio, found.excess]
         return list(in_turns(keys, _MOST_SERIES, np.arange(size.size)).tolist())
 
     @cached_property

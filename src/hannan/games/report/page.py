@@ -27,12 +27,13 @@ def game_page(solution: Solution, title: str | None = None) -> Page:
     sections += [_actions(solution, player) for player in range(len(solution.players))]
     return Page(
         title or words.heading(solution),
-        words.verdict(solution),
+        words.advice(solution),
         [*sections, _convergence(solution)],
         _tiles(solution, tone),
         words.notes(solution),
         tone,
         f"{Path(solution.game.source).name} · {words.description(solution)}",
+        words.verdict(solution),
     )
 
 

@@ -1,6 +1,7 @@
 """An equilibrium in words, for the terminal and the page."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from hannan.text import columns, counted, listing, number
 CONCEPT_NAMES = {"nash": "Nash equilibrium", "ce": "correlated equilibrium", "cce": "coarse correlated equilibrium"}
 STOPS = {"out of time": "Time ran out", "interrupted": "Interrupted", "stalled": "The solver could get no closer"}
 _MOST_LINES = 12
+_MOST_NAMED = 4  # in a sentence
 _LONGEST_LABEL = 40
 
 
 def summary(solution: Solution) -> str:
     opening = [
         f"{solution.game.source}: {description(solution)}.",
-        f"{heading(solution)}. {verdict(solution)}",
+        f"{heading(solution)}. {advice(solution)} {verdict(solution)}",
         *(f"{term}: {text}" for term, text in certificate(solution).items()),
         *as_notes(notes(solution)),
     ]
@@ -57,6 +59,40 @@ def heading(solution: Solution) -> str:
 
 def found_or_not(solution: Searched, name: str) -> str:
     return name[0].upper() + name[1:] if solution.reached else f"{STOPS[solution.stopped]}: no {name} yet"
+
+
+def advice(solution: Solution) -> str:
+    """What to play, in a sentence."""
+    if solution.concept != "nash":
+        profiles = [(f"({listing(list(map(cut, actions)))})", p) for actions, p in solution.profiles(_MOST_NAMED)]
+        clauses = [f"the mediator recommends {mix_in_words(profiles, int(np.count_nonzero(solution.joint)))}"]
+    else:
+        mixes = [_own_mix(solution, player) for player in range(len(solution.players))]
+        clauses = [f"{called(solution, player)} plays {mix}" for player, mix in enumerate(mixes[:_MOST_NAMED])]
+        if len(set(mixes)) == 1:
+            clauses = [f"each player plays {mixes[0]}"]
+    return as_sentence(solution, "; ".join(clauses))
+
+
+def as_sentence(solution: Searched, play: str) -> str:
+    return f"{play[0].upper()}{play[1:]}." if solution.reached else f"So far, {play}."
+
+
+def _own_mix(solution: Solution, player: int) -> str:
+    probabilities, count = solution.marginals[player], played(solution, player)
+    likeliest = np.argsort(-probabilities.round(4), kind="stable")[: min(count, _MOST_NAMED)]
+    return mix_in_words([(solution.actions[player][i], probabilities[i]) for i in likeliest], count)
+
+
+def mix_in_words(likeliest: Sequence[tuple[str, float]], count: int) -> str:
+    """The first few of the `count` choices that are played."""
+    named = [(f"action {name}" if name.isdecimal() else cut(name), p) for name, p in likeliest[:_MOST_NAMED]]
+    if count == 1 or share(named[0][1]) == share(1):
+        return f"{named[0][0]} every time"
+    parts = [f"{name} ({share(p)})" for name, p in named]
+    if count > len(parts):
+        parts.append(f"{count - len(parts):,} more")
+    return f"a mix of {', '.join(parts[:-1])} and {parts[-1]}"
 
 
 def verdict(solution: Solution) -> str:

@@ -28,12 +28,13 @@ def tree_page(solution: TreeSolution, title: str | None = None) -> Page:
     ]
     return Page(
         title or words.heading(solution),
-        words.verdict(solution),
+        words.advice(solution),
         [_strategy(solution, 0), _strategy(solution, 1), Section("Convergence", convergence)],
         tiles,
         words.notes(solution),
         tone,
         f"{Path(solution.game.source).name} · {solution.game.description}",
+        words.verdict(solution),
     )
 
 

@@ -5,12 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hannan.games.report.summary import CONCEPT_NAMES, cut, found_or_not, gap_and_method, more, share, to_known_digits
+from hannan.games.report.summary import (
+    CONCEPT_NAMES,
+    as_sentence,
+    cut,
+    found_or_not,
+    gap_and_method,
+    mix_in_words,
+    more,
+    share,
+    to_known_digits,
+)
 from hannan.games.trees.solution import TreeSolution
 from hannan.report.summary import as_notes, screen
 from hannan.text import columns, listing, number, printable
 
 _MOST_LINES = 12
+_MOST_ADVISED = 3
 _LONGEST_NAME = 300
 _LEAST_SHOWN = 5e-5
 _VAGUE = 0.01  # bounds wider than this share of a usual payoff say little about the value
@@ -27,7 +38,7 @@ class Choice(NamedTuple):
 def summary(solution: TreeSolution) -> str:
     opening = [
         f"{solution.game.source}: {solution.game.description}.",
-        f"{heading(solution)}. {verdict(solution)}",
+        f"{heading(solution)}. {advice(solution)} {verdict(solution)}",
         *(f"{term}: {text}" for term, text in certificate(solution).items()),
         *as_notes(notes(solution)),
     ]
@@ -64,6 +75,15 @@ def choices(solution: TreeSolution, player: int, most: int) -> list[Choice]:
 
 def heading(solution: TreeSolution) -> str:
     return found_or_not(solution, CONCEPT_NAMES["nash"])
+
+
+def advice(solution: TreeSolution) -> str:
+    """What the first player who moves does in the situations that come up most often."""
+    for player in range(2):
+        if shown := [each for each in choices(solution, player, _MOST_ADVISED) if each.reach >= _LEAST_SHOWN]:
+            moves = [f"{mix_in_words(each.played, len(each.played))} at “{cut(each.name)}”" for each in shown]
+            return as_sentence(solution, f"{called(solution, player)} plays {'; '.join(moves)}")
+    return "No move of either player comes up."
 
 
 def verdict(solution: TreeSolution) -> str:
