@@ -1,4 +1,4 @@
-"""Learning with regret guarantees. Names are imported on first use, so that `hannan --help` loads no compiler."""
+"""Learning with regret guarantees: combine forecasts, calibrate probabilities, set prices and solve games."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -71,6 +71,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that `hannan --help` loads no compiler."""
     if name not in __all__:
         raise AttributeError(f"module 'hannan' has no attribute {name!r}")
     module = import_module(f"hannan.{_MODULES.get(name, name)}")

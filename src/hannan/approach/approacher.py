@@ -225,6 +225,19 @@ def greedy_opponent(losses: ArrayLike, target: Target) -> Opponent:
     """An opponent that plays the column that pulls the average furthest from the target.
 
     It breaks ties by the distance of the round's own loss.
+
+    Parameters
+    ----------
+    losses, target
+        As for `Approacher`.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> game, target = [[1, -1], [-1, 1]], approach.Orthant(1)
+    >>> run = approach.play(game, target, approach.greedy_opponent(game, target), rounds=100)
+    >>> run.distance <= run.bound
+    True
     """
     game = TableGame(losses)
     check_pair(game, target)

@@ -19,9 +19,11 @@ from hannan.numerics.threads import Locked, locked
 class LinearLearner(Protocol):
     """Chooses a point x of a convex set each round, and then pays ⟨costs, x⟩."""
 
-    def point(self) -> Floats: ...
+    def point(self) -> Floats:
+        """This round's choice."""
 
-    def update(self, costs: ArrayLike) -> None: ...
+    def update(self, costs: ArrayLike) -> None:
+        """End the round with a cost for each coordinate."""
 
     @property
     def bound(self) -> float:
@@ -52,6 +54,21 @@ class GradientDescent(CostTotals):
 
     With G the summed squares of the costs' lengths, a fixed `step` has regret at most κ² / (2 step) + step · G / 2.
     Without one, the step is κ √(2 / G) and the regret at most 2κ √(2G).
+
+    Parameters
+    ----------
+    domain
+        The set from which points are chosen.
+    step
+        The step size.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> learner = approach.GradientDescent(approach.Ball([0, 0], 1))
+    >>> learner.update([3, 4])
+    >>> learner.point().round(2).tolist()
+    [-0.6, -0.8]
     """
 
     def __init__(self, domain: Target, step: float | None = None) -> None:
@@ -84,6 +101,19 @@ class LinearOptimisation(Strategy):
 
     For a cone, the domain is its polar within the unit ball, and T × distance = regret + earnings ≤ regret.
     A bounded target is first lifted to a cone, which costs a factor √2.
+
+    Parameters
+    ----------
+    learner
+        Makes a `LinearLearner` for a domain.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> strategy = approach.LinearOptimisation(approach.GradientDescent)
+    >>> run = approach.play([[1, -1], [-1, 1]], approach.Orthant(1), [0, 0, 1] * 10, strategy=strategy)
+    >>> run.potential <= run.potential_bound
+    True
     """
 
     def __init__(self, learner: Callable[[Target], LinearLearner] = GradientDescent) -> None:

@@ -21,6 +21,21 @@ class BlackwellLearner(CostTotals):
 
     Costs f at the point x make the vector loss (⟨f, x⟩/κ, −f). The regret is at most √2 κT times the distance of
     their average from that polar, and so, by Blackwell's strategy, at most 2κ √(Σ ‖f‖²).
+
+    Parameters
+    ----------
+    domain
+        The set from which points are chosen.
+    strategy
+        How to approach; by default, `Projection()`.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> learner = approach.BlackwellLearner(approach.Ball([0, 0], 1))
+    >>> learner.update([3, 4])
+    >>> learner.point().round(2).tolist()
+    [-0.6, -0.8]
     """
 
     def __init__(self, domain: Target, strategy: Strategy | None = None) -> None:

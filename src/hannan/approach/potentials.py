@@ -40,6 +40,19 @@ class Polynomial(_FacePotential):
     """Φ = ½ ‖v₊‖_q², where v is how far the average lies beyond each face of the target, and q ≥ 2.
 
     With vₜ the same for round t's loss, ‖v₊‖_q ≤ √((q − 1) Σ ‖vₜ‖_q²) / T. A higher q weighs the worst face more.
+
+    Parameters
+    ----------
+    q
+        The power, from 2 to 1000.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> strategy = approach.Polynomial(q=4)
+    >>> run = approach.play([[1, -1], [-1, 1]], approach.Orthant(1), [0, 0, 1] * 10, strategy=strategy)
+    >>> run.potential <= run.potential_bound
+    True
     """
 
     def __init__(self, q: float = 4.0) -> None:
@@ -75,6 +88,19 @@ class Exponential(_FacePotential):
 
     `potential` is what Φ / T smooths: the average's worst violation. It is at most Hedge's bound over T, which is
     ln K / (ηT) + ηs²/8 where a round's violations differ by at most s. Without `eta` the rate is Hedge's anytime one.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> strategy = approach.Exponential(eta=0.5)
+    >>> run = approach.play([[1, -1], [-1, 1]], approach.Orthant(1), [0, 0, 1] * 10, strategy=strategy)
+    >>> run.potential <= run.potential_bound
+    True
     """
 
     q = math.inf
@@ -112,6 +138,21 @@ class Potential(Strategy):
     Φ(average) ≤ Σ H ‖zₜ − z̄ₜ₋₁‖² / (2tT), which is at most 2HM²(1 + ln T) / T for losses no longer than M. Each
     round checks its own step of the proof, so a wrong H withdraws the bound. The distance itself has no Lipschitz
     gradient: use half its square, with H = 1.
+
+    Parameters
+    ----------
+    value, gradient
+        Φ and its gradient, as functions of the average loss.
+    smoothness
+        H.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> strategy = approach.Potential(lambda z: (z.clip(0) ** 2).sum() / 2, lambda z: z.clip(0), smoothness=1)
+    >>> run = approach.play([[1, -1], [-1, 1]], approach.Orthant(1), [0, 0, 1] * 10, strategy=strategy)
+    >>> run.potential <= run.potential_bound
+    True
     """
 
     def __init__(

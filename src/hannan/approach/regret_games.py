@@ -14,7 +14,19 @@ from hannan.numerics.stationary import stationary
 
 
 class ExternalRegret(VectorGame):
-    """A move is each action's loss, from 0 to 1. Coordinate i is our expected loss less action i's."""
+    """A move is each action's loss, from 0 to 1. Coordinate i is our expected loss less action i's.
+
+    Parameters
+    ----------
+    actions
+        How many there are.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.play(approach.ExternalRegret(2), approach.Orthant(2), [[0, 1], [0, 1]]).played.tolist()
+    [[0.5, 0.5], [1.0, 0.0]]
+    """
 
     def __init__(self, actions: int) -> None:
         self.dimension = self._actions = _checked_actions(actions)
@@ -30,7 +42,19 @@ class ExternalRegret(VectorGame):
 
 
 class InternalRegret(VectorGame):
-    """A move is each action's loss, from 0 to 1. Coordinate i·N + j is the regret for playing i in place of j."""
+    """A move is each action's loss, from 0 to 1. Coordinate i·N + j is the regret for playing i in place of j.
+
+    Parameters
+    ----------
+    actions
+        How many there are.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.play(approach.InternalRegret(2), approach.Orthant(4), [[0, 1], [0, 1]]).played.tolist()
+    [[0.5, 0.5], [1.0, 0.0]]
+    """
 
     def __init__(self, actions: int) -> None:
         self._actions = _checked_actions(actions)

@@ -51,6 +51,14 @@ class Projection(Strategy):
 
     After T rounds the distance is at most √(Σ ‖zₜ − sₜ‖²) / T. For losses no longer than M, that is at most
     (2M + dist(0, S)) / √T. For a cone sₜ can be left out, which gives M / √T.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> strategy = approach.Projection()
+    >>> run = approach.play([[1, -1], [-1, 1]], approach.Orthant(1), [0, 0, 1] * 10, strategy=strategy)
+    >>> run.potential <= run.potential_bound
+    True
     """
 
     def aim(self, average: Floats) -> Floats:

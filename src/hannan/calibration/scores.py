@@ -67,7 +67,21 @@ class Reliability(NamedTuple):
 
 
 def reliability(forecasts: ArrayLike, outcomes: ArrayLike, bins: int | None = BINS) -> Reliability:
-    """In `bins` of equal width, or with None one for each distinct forecast. Rows with a NaN are left out."""
+    """How often the event followed the forecasts of each bin. Rows with a NaN are left out.
+
+    Parameters
+    ----------
+    forecasts, outcomes
+        The probabilities, and for each a 1, a 0, or NaN if it is unknown.
+    bins
+        How many of equal width, or None for one for each distinct forecast.
+
+    Examples
+    --------
+    >>> from hannan import calibration
+    >>> calibration.reliability([0.25, 0.25, 0.75, 0.75], [0, 1, 1, 1]).frequency.tolist()
+    [0.5, 1.0]
+    """
     stated, happened = checked_stream(forecasts, outcomes)
     scored = ~np.isnan(stated + happened)
     stated, happened = stated[scored], happened[scored]
@@ -76,6 +90,20 @@ def reliability(forecasts: ArrayLike, outcomes: ArrayLike, bins: int | None = BI
 
 
 def brier_decomposition(forecasts: ArrayLike, outcomes: ArrayLike, bins: int | None = BINS) -> Decomposition:
+    """The Brier score, as the cost of miscalibration, the reward for resolution, and the uncertainty.
+
+    Parameters
+    ----------
+    forecasts, outcomes, bins
+        As for `reliability`.
+
+    Examples
+    --------
+    >>> from hannan import calibration
+    >>> parts = calibration.brier_decomposition([0.25, 0.25, 0.75, 0.75], [0, 1, 1, 1])
+    >>> parts.brier, parts.reliability
+    (0.1875, 0.0625)
+    """
     return reliability(forecasts, outcomes, bins).decomposition
 
 
@@ -84,6 +112,17 @@ def calibration_error(forecasts: ArrayLike, outcomes: ArrayLike, bins: int | Non
 
     For rows of distributions, with outcomes numbered from 0, it is C₁: the ℓ₁ distance. That counts both of two
     outcomes, so is twice the figure for the probabilities of one.
+
+    Parameters
+    ----------
+    forecasts, outcomes, bins
+        As for `reliability`.
+
+    Examples
+    --------
+    >>> from hannan import calibration
+    >>> calibration.calibration_error([0.25, 0.25, 0.75, 0.75], [0, 1, 1, 1])
+    0.25
     """
     if (stated := _numbers(forecasts, "forecast")).ndim != 2:
         return reliability(stated, outcomes, bins).error

@@ -35,9 +35,28 @@ _TOLERANCE = 1e-7  # of the range, for rounding in a user's functions
 class BestResponses:
     """A zero-sum game by three functions. Actions are any hashable values, and rows maximise.
 
-    `payoffs(rows, columns)` gives the matrix between two lists of actions. `best_row(columns, probabilities)` and
-    `best_column(rows, probabilities)` give an exactly best reply to a mixed strategy. `first_row` is any row action.
-    `span` is the payoff range; without it the gap is a share of the range seen, which can only overstate it.
+    Parameters
+    ----------
+    payoffs
+        `payoffs(rows, columns)` gives the matrix between two lists of actions.
+    best_row, best_column
+        Given the other side's actions and their probabilities, each gives an exactly best reply.
+    first_row
+        Any row action.
+    span
+        The payoff range. Without it the gap is a share of the range seen, which can only overstate it.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> pennies = hannan.games.BestResponses(
+    ...     payoffs=lambda rows, columns: [[row == column for column in columns] for row in rows],
+    ...     best_row=lambda columns, q: columns[q.argmax()],
+    ...     best_column=lambda rows, p: 1 - rows[p.argmax()],
+    ...     first_row=0,
+    ... )
+    >>> hannan.solve(pennies).value
+    0.5
     """
 
     payoffs: Callable[[list[Any], list[Any]], ArrayLike]

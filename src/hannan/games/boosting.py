@@ -33,9 +33,27 @@ class Boosted(NamedTuple, Generic[Hypothesis]):
 def boost(
     weak_learner: Callable[[Floats], tuple[Hypothesis, Flags]], prior: Floats, rounds: int, eta: float | None = None
 ) -> Boosted[Hypothesis]:
-    """`weak_learner(weights)` returns a hypothesis, and which examples it gets right. `prior` counts each example.
+    """Boosting as a game: Hedge weighs the examples, and a weak learner replies.
 
-    The tuned rate takes the total count as n, so that an example of count 2 is the same as two examples.
+    Parameters
+    ----------
+    weak_learner
+        `weak_learner(weights)` returns a hypothesis, and which examples it gets right.
+    prior
+        How much each example counts. One of count 2 is the same as two examples.
+    rounds
+        How many hypotheses to ask for.
+    eta
+        The learning rate. By default it is tuned to the rounds and the total count.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from hannan import games
+    >>> right = ~np.eye(3, dtype=bool)  # each hypothesis gets one example wrong
+    >>> found = games.boost(lambda weights: (weights.argmin(), right[weights.argmin()]), np.ones(3), 30)
+    >>> found.correct_votes.round(2).tolist()
+    [0.67, 0.67, 0.67]
     """
     examples = max(prior.sum() / min(prior.min(), 1.0), 2.0)
     hedge = Learner(Hedge(eta or math.sqrt(8 * math.log(examples) / rounds), prior=prior), prior.size)

@@ -16,6 +16,12 @@ class CalibratedPlayer(Locked):
     range of the player's payoffs. If all play so, the empirical joint play approaches the correlated equilibria.
 
     Foster and Vohra (1997), "Calibrated learning and correlated equilibrium", Games and Economic Behavior 21.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> games.self_play([[2, 0], [0, 1]], [games.CalibratedPlayer(), "hedge"], rounds=50).rounds
+    50
     """
 
     @locked

@@ -16,8 +16,20 @@ MOST_SOLDIERS = 5000
 def blotto(fields: int | ArrayLike, soldiers: int, enemies: int | None = None) -> BestResponses:
     """Each side splits its soldiers over the fields, and a field goes to the side with more there.
 
-    `fields` is their number, or what each is worth. The rows have `soldiers`, the columns `enemies` (as many, by
-    default), and the payoff is the worth won less the worth lost.
+    The payoff is the worth won less the worth lost.
+
+    Parameters
+    ----------
+    fields
+        Their number, or what each is worth.
+    soldiers, enemies
+        The row player's army, and the column player's: by default, as large.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> round(hannan.solve(hannan.games.blotto(fields=3, soldiers=6, enemies=5)).value, 2)
+    0.44
     """
     worth = np.ones(max(int(fields), 0)) if isinstance(fields, int | np.integer) else as_floats(fields)
     armies = soldiers, soldiers if enemies is None else enemies

@@ -29,11 +29,28 @@ _SHAPES = (
 
 
 class Game:
-    """`payoffs` is one matrix, dense or SciPy sparse, which the row player gains and the column player loses.
+    """A game in which all move at once, with names for its players and actions.
 
-    Or it has an array for each player, so that `payoffs[p][a₁, …, aₙ]` is what player p gains. Or it is nested lists
-    of tuples, as in a textbook: `payoffs[a₁]…[aₙ]` has a payoff for each player. Arrays of float64 in C order are
-    kept without copying, so leave them unchanged.
+    Parameters
+    ----------
+    payoffs
+        One matrix, dense or SciPy sparse, which the row player gains and the column player loses. Or an array for each
+        player, so that `payoffs[p][a₁, …, aₙ]` is what player p gains. Or nested lists of tuples, as in a textbook:
+        `payoffs[a₁]…[aₙ]` has a payoff for each player. Arrays of float64 in C order are kept without copying, so leave
+        them unchanged.
+    actions
+        The names of each player's actions.
+    players
+        Their own names.
+    source
+        What messages call the game.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> game = games.Game([[1, -1], [-1, 1]], actions=[["heads", "tails"]] * 2)
+    >>> game.shape, game.actions[0]
+    ((2, 2), ('heads', 'tails'))
     """
 
     def __init__(

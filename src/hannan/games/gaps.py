@@ -26,7 +26,21 @@ class Check(NamedTuple):
 
 
 def nash_gap(payoffs: Any, strategies: Sequence[ArrayLike]) -> Check:
-    """The sum of what the players gain by best responses. In a zero-sum game it is the duality gap."""
+    """The sum of what the players gain by best responses. In a zero-sum game it is the duality gap.
+
+    Parameters
+    ----------
+    payoffs
+        A `Game`, or what it takes.
+    strategies
+        A distribution over each player's actions.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> games.nash_gap([[1, -1], [-1, 1]], [[1, 0], [0.5, 0.5]]).gap
+    0.5
+    """
     game = Game.of(payoffs)
     if len(strategies) != len(game.shape):
         raise InputError(f"The game has {len(game.shape)} players, but there are {len(strategies)} strategies.")
@@ -43,14 +57,42 @@ def nash_gap(payoffs: Any, strategies: Sequence[ArrayLike]) -> Check:
 
 
 def cce_gap(payoffs: Any, joint: ArrayLike) -> Check:
-    """The most that any player gains by ignoring the recommendation for one fixed action."""
+    """The most that any player gains by ignoring the recommendation for one fixed action.
+
+    Parameters
+    ----------
+    payoffs
+        A `Game`, or what it takes.
+    joint
+        The probability of each profile of actions, with an axis for each player.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> games.cce_gap([[1, -1], [-1, 1]], [[0.5, 0], [0, 0.5]]).gains.tolist()
+    [-1.0, 1.0]
+    """
     game = Game.of(payoffs)
     gains = deviation_gains(game, _distribution(joint, game.shape, "the joint distribution"), coarse=True)
     return _worst(game, [each.max() for each in gains], [int(each.argmax()) for each in gains])
 
 
 def ce_gap(payoffs: Any, joint: ArrayLike) -> Check:
-    """The most that any player gains by replacing each recommendation with an action of their choice."""
+    """The most that any player gains by replacing each recommendation with an action of their choice.
+
+    Parameters
+    ----------
+    payoffs
+        A `Game`, or what it takes.
+    joint
+        The probability of each profile of actions, with an axis for each player.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> games.ce_gap([[1, -1], [-1, 1]], [[0.5, 0], [0, 0.5]]).gains.tolist()
+    [0.0, 2.0]
+    """
     game = Game.of(payoffs)
     gains = deviation_gains(game, _distribution(joint, game.shape, "the joint distribution"), coarse=False)
     swaps = [np.where(each.max(1) > 0, each.argmax(1), np.arange(len(each))) for each in gains]

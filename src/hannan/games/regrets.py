@@ -35,7 +35,22 @@ class Regrets(NamedTuple):
 
 
 def regrets(played: ArrayLike, losses: ArrayLike) -> Regrets:
-    """`losses` has a row for each round and a column for each action; `played` has a distribution or an action."""
+    """The external, internal and swap regret of any play.
+
+    Parameters
+    ----------
+    played
+        For each round, a distribution or an action.
+    losses
+        A row for each round and a column for each action.
+
+    Examples
+    --------
+    >>> from hannan import games
+    >>> found = games.regrets(played=[0, 1, 1], losses=[[1, 0], [0, 1], [1, 0]])
+    >>> found.external, found.internal, found.swap
+    (1.0, 1.0, 1.0)
+    """
     try:
         weights, costs = np.asarray(played, float), np.asarray(losses, float)
     except (TypeError, ValueError):

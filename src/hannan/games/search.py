@@ -56,6 +56,7 @@ class Searched:
 
     @property
     def method(self) -> str:
+        """What found the answer."""
         return self.search.best.method
 
 

@@ -58,12 +58,40 @@ def excess_costs(loss: Loss, row: Floats, forecast: float, outcome: float, out: 
 
 
 def costs(loss: Loss, forecasts: ArrayLike, outcomes: ArrayLike, levels: ArrayLike | None = None) -> Floats:
-    """The cost of each forecast; NaN where it or its outcome is NaN. `levels` gives each its own quantile level."""
+    """The cost of each forecast; NaN where it or its outcome is NaN. `levels` gives each its own quantile level.
+
+    Parameters
+    ----------
+    loss
+        A loss, such as `Square()`.
+    forecasts, outcomes
+        Arrays that broadcast together.
+    levels
+        For pinball loss, in place of its own level.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.costs(losses.Square(), [1, 2, 3], [2, 2, 0]).tolist()
+    [1.0, 0.0, 9.0]
+    """
     return _evaluate(loss, forecasts, outcomes, levels, False)
 
 
 def slopes(loss: Loss, forecasts: ArrayLike, outcomes: ArrayLike, levels: ArrayLike | None = None) -> Floats:
-    """The derivatives of `costs` in the forecasts."""
+    """The derivatives of `costs` in the forecasts.
+
+    Parameters
+    ----------
+    loss, forecasts, outcomes, levels
+        As for `costs`.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.slopes(losses.Square(), [1, 2, 3], [2, 2, 0]).tolist()
+    [-2.0, 0.0, 6.0]
+    """
     return _evaluate(loss, forecasts, outcomes, levels, True)
 
 

@@ -65,13 +65,37 @@ def mixability(loss: AnyLoss, eta: ArrayLike, classes: int | None = None) -> flo
 
 
 def mixable_rate(loss: AnyLoss, classes: int | None = None) -> float:
-    """The largest η at which the loss is mixable, or zero. The aggregating algorithm's regret is then ≤ ln N / η."""
+    """The largest η at which the loss is mixable, or zero. The aggregating algorithm's regret is then ≤ ln N / η.
+
+    Parameters
+    ----------
+    loss, classes
+        As for `mixability`.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.mixable_rate("square")
+    2.0
+    """
     form = _closed_form(loss, classes)
     return form.mixable_rate if form else as_finite(loss, classes).mixable_rate()
 
 
 def exp_concave_rate(loss: AnyLoss, classes: int | None = None) -> float:
-    """The largest η at which exp(−η × cost) is concave, or zero. Up to it, the weighted mean mixes the loss."""
+    """The largest η at which exp(−η × cost) is concave, or zero. Up to it, the weighted mean mixes the loss.
+
+    Parameters
+    ----------
+    loss, classes
+        As for `mixability`.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.exp_concave_rate("square")
+    0.5
+    """
     form = _closed_form(loss, classes)
     if form and form.exp_concave_rate is not None:
         return form.exp_concave_rate

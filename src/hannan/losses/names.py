@@ -15,7 +15,19 @@ _PLAIN: dict[str, Loss] = {
 
 
 def parse_loss(loss: str | Loss) -> Loss:
-    """The loss of this name, such as "square" or "pinball:0.9". A loss is returned as it is."""
+    """The loss of this name, such as "square" or "pinball:0.9". A loss is returned as it is.
+
+    Parameters
+    ----------
+    loss
+        A name, or a loss.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.parse_loss("pinball:0.9")
+    Pinball(level=0.9)
+    """
     if not isinstance(loss, str):
         if not (isinstance(loss, tuple) and hasattr(loss, "cost") and hasattr(loss, "slope")):
             raise InputError(f"A loss is a name, or a NamedTuple with methods cost and slope; {loss!r} is neither.")
@@ -31,6 +43,19 @@ def parse_loss(loss: str | Loss) -> Loss:
 
 
 def loss_name(loss: Loss) -> str:
+    """The name that `parse_loss` reads as this loss.
+
+    Parameters
+    ----------
+    loss
+        Any loss.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.loss_name(losses.Pinball(0.9))
+    'pinball:0.9'
+    """
     if isinstance(loss, Pinball):
         return f"pinball:{loss.level}"
     return "log" if isinstance(loss, ClassLog) else type(loss).__name__.lower()

@@ -15,7 +15,22 @@ _COLOURS = (ACCENT, *PALETTE)
 
 
 def plot_mixability(*losses: AnyLoss, etas: ArrayLike | None = None) -> Column:
-    """μ(η) for each loss, by default up to η = 4: a Bokeh figure that displays itself in a notebook."""
+    """μ(η) for each loss, by default up to η = 4: a Bokeh figure that displays itself in a notebook.
+
+    Parameters
+    ----------
+    losses
+        Each as for `hannan.losses.mixability`.
+    etas
+        The rates at which to draw it.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> figure = hannan.plot_mixability("square", "absolute", etas=[1, 2, 3])
+    >>> len(figure.children)
+    1
+    """
     if not losses:
         raise InputError('Name at least one loss, as in plot_mixability("square", "absolute").')
     rates = np.arange(1, 41) / 10 if etas is None else np.unique(checked_floats(etas, "etas", None))

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 
 class Square(NamedTuple):
-    """(forecast − outcome)², least at the mean."""
+    """(forecast − outcome)², least at the mean.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.Square().cost(3.0, 5.0)
+    4.0
+    """
 
     def cost(self, forecast: float, outcome: float) -> float:
         return (forecast - outcome) * (forecast - outcome)
@@ -14,7 +21,14 @@ class Square(NamedTuple):
 
 
 class Absolute(NamedTuple):
-    """|forecast − outcome|, least at the median."""
+    """|forecast − outcome|, least at the median.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.Absolute().cost(3.0, 5.0)
+    2.0
+    """
 
     def cost(self, forecast: float, outcome: float) -> float:
         return abs(forecast - outcome)
@@ -24,7 +38,14 @@ class Absolute(NamedTuple):
 
 
 class Percentage(NamedTuple):
-    """|forecast − outcome| / |outcome|, as a fraction. No outcome may be zero."""
+    """|forecast − outcome| / |outcome|, as a fraction. No outcome may be zero.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.Percentage().cost(3.0, 5.0)
+    0.4
+    """
 
     def cost(self, forecast: float, outcome: float) -> float:
         return abs(forecast - outcome) / abs(outcome)
@@ -34,7 +55,19 @@ class Percentage(NamedTuple):
 
 
 class Pinball(NamedTuple):
-    """(1[outcome < forecast] − level)(forecast − outcome), least at the quantile of that level."""
+    """(1[outcome < forecast] − level)(forecast − outcome), least at the quantile of that level.
+
+    Parameters
+    ----------
+    level
+        Between 0 and 1.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> losses.Pinball(0.9).cost(3.0, 5.0)
+    1.8
+    """
 
     level: float
 

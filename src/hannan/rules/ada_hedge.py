@@ -18,6 +18,18 @@ class AdaHedge(NamedTuple):
     R ≤ Δ + ln N / η.
 
     de Rooij, van Erven, Grünwald and Koolen (2014), "Follow the leader if you can, hedge if you must", JMLR 15.
+
+    Parameters
+    ----------
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.AdaHedge(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.8, 0.92]
     """
 
     discount: float = 1.0

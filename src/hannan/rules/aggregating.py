@@ -23,6 +23,20 @@ class Aggregating(Hedge):
     `eta` is for the range scaled to [0, 1]. On bare loss vectors there is nothing to substitute, and this is Hedge.
 
     Vovk (1998), "A game of prediction with expert advice", Journal of Computer and System Sciences 56.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η. With 0 it is the default for the loss.
+    span, discount, prior
+        As for `Hedge`.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> result = hannan.combine([[0.9, 0.2]] * 50, [1] * 50, loss="log", rule=hannan.rules.Aggregating())
+    >>> round(result.regret, 3), round(result.bound, 3)
+    (0.693, 0.693)
     """
 
 

@@ -59,6 +59,7 @@ class Aggregator(Locked):
         self._open: tuple[Floats, Floats, Floats] | None = None
 
     def weights(self) -> Floats:
+        """Each expert's share of the next forecast."""
         return self._learner.weights()
 
     @locked

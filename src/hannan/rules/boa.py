@@ -15,6 +15,18 @@ class BOA(NamedTuple):
     it is free of units, but lacks the cap on the rates that the published second-order bound needs.
 
     Wintenberger (2017), "Optimal learning with Bernstein online aggregation", Machine Learning 106.
+
+    Parameters
+    ----------
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.BOA(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.79, 0.92]
     """
 
     discount: float = 1.0

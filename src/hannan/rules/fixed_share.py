@@ -22,6 +22,20 @@ class FixedShare(NamedTuple):
     Without `eta` it has Hedge's anytime rate, counted over the last 1/α rounds, and no bound.
 
     Herbster and Warmuth (1998), "Tracking the best expert", Machine Learning 32.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η. With 0 it is the anytime rate.
+    share
+        α, about how often the best expert changes.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.FixedShare(eta=1, share=0.2), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.68, 0.78]
     """
 
     eta: float = 0.0

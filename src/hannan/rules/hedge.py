@@ -20,6 +20,24 @@ class Hedge(NamedTuple):
     which for a fixed rate and losses in [0, 1] is at most ln(1/πᵢ)/η + ηT/8.
 
     Cesa-Bianchi and Lugosi (2006), "Prediction, Learning, and Games", theorems 2.2 and 2.3.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η. With 0 it is the anytime rate.
+    span
+        The range of the losses, for the anytime rate. With 0 it is the widest so far.
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+    prior
+        A weight for each expert to start from; by default they are equal.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.Hedge(eta=1), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.73, 0.88]
     """
 
     eta: float = 0.0

@@ -16,6 +16,13 @@ class InternalRegretMatching(NamedTuple):
     regret at most √(NS), which is what `bound` gives. For losses in [0, 1], S ≤ (N − 1)T.
 
     Foster and Vohra (1999), "Regret in the on-line decision problem", Games and Economic Behavior 29.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.InternalRegretMatching(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
 
     regret: Floats = PER_PAIR

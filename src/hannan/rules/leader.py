@@ -14,6 +14,18 @@ class FollowTheLeader(NamedTuple):
     costs it regret in proportion to T.
 
     de Rooij, van Erven, Grünwald and Koolen (2014), "Follow the leader if you can, hedge if you must", JMLR 15.
+
+    Parameters
+    ----------
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.FollowTheLeader(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
 
     discount: float = 1.0

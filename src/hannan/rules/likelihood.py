@@ -11,6 +11,20 @@ class Likelihood(NamedTuple):
 
     For square loss and a sharpness of ½ these are Bayes' weights under normal errors of the size seen so far. It
     finds a clearly better expert within a few rounds, in any units, and no theorem covers it.
+
+    Parameters
+    ----------
+    sharpness
+        How strongly a lead draws the weight.
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.Likelihood(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.73, 0.93]
     """
 
     sharpness: float = 0.5

@@ -17,6 +17,18 @@ class RegretMatchingPlus(NamedTuple):
 
     Tammelin (2014), "Solving large imperfect information games using CFR+". Farina, Kroer and Sandholm (2021),
     "Faster game solving via predictive Blackwell approachability", AAAI.
+
+    Parameters
+    ----------
+    optimism
+        How much of the last round's regrets to expect again.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.RegretMatchingPlus(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
 
     optimism: float = 0.0

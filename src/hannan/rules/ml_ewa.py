@@ -14,6 +14,20 @@ class MLEwa(NamedTuple):
     Rᵢ, Sᵢ and B are as in ML-Poly, so the exponent is close to a t statistic for expert i being better than we are.
     No weight falls to zero, which makes it steadier than ML-Poly among experts that are nearly alike. It is a
     variant of opera's MLewa, and no theorem covers it.
+
+    Parameters
+    ----------
+    sharpness
+        How strongly a lead draws the weight.
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.MLEwa(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.86, 0.9]
     """
 
     sharpness: float = 1.0

@@ -19,6 +19,18 @@ class MLPoly(NamedTuple):
     docs/rules.md carries the proof over to this form.
 
     Gaillard, Stoltz and van Erven (2014), "A second-order bound with excess losses", COLT.
+
+    Parameters
+    ----------
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.MLPoly(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
 
     discount: float = 1.0

@@ -36,7 +36,19 @@ _ALIASES = {"mlpoly": "mlpol", "ewa": "hedge", "followtheleader": "ftl", "aa": "
 
 
 def parse_rule(rule: str | Rule) -> Rule:
-    """The rule of this name, such as "boa" or "hedge:eta=0.1,discount=0.99". A rule is returned as it is."""
+    """The rule of this name, such as "boa" or "hedge:eta=0.1,discount=0.99". A rule is returned as it is.
+
+    Parameters
+    ----------
+    rule
+        A name, with any parameters after a colon.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> rules.parse_rule("hedge:eta=0.1").eta
+    0.1
+    """
     if not isinstance(rule, str):
         return rule
     typed, _, settings = rule.lower().replace(" ", "").partition(":")
@@ -55,7 +67,19 @@ def parse_rule(rule: str | Rule) -> Rule:
 
 
 def rule_name(rule: Rule) -> str:
-    """The shortest text that `parse_rule` reads as `rule`, ignoring any prior. For a user's rule, its class name."""
+    """The shortest text that `parse_rule` reads as `rule`, ignoring any prior. For a user's rule, its class name.
+
+    Parameters
+    ----------
+    rule
+        Any rule.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> rules.rule_name(rules.Hedge(eta=0.1))
+    'hedge:eta=0.1'
+    """
     spellings = []
     for name, blank in RULES.items():
         if type(blank) is type(rule):

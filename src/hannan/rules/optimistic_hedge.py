@@ -16,6 +16,18 @@ class OptimisticHedge(NamedTuple):
     slowly when the opponents learn like this too, and in a zero-sum game the gap then falls as 1/T, not 1/√T.
 
     Syrgkanis, Agarwal, Luo and Schapire (2015), "Fast convergence of regularized learning in games", NeurIPS.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.OptimisticHedge(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.88, 0.95]
     """
 
     eta: float = 1.0

@@ -18,6 +18,20 @@ class PolynomialWeights(NamedTuple):
 
     Cesa-Bianchi, Mansour and Stoltz (2007), "Improved second-order bounds for prediction with expert advice",
     Machine Learning 66.
+
+    Parameters
+    ----------
+    eta
+        The learning rate η, up to ½.
+    span
+        The largest size of a loss.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.PolynomialWeights(eta=0.5), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.67, 0.8]
     """
 
     eta: float = 0.1

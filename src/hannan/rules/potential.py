@@ -16,6 +16,20 @@ class PolynomialPotential(NamedTuple):
     With mₜ the largest |regret| of round t, R ≤ N^(1/q) √((q − 1) Σ mₜ²). For losses in [0, 1] the sum is at most T.
 
     Cesa-Bianchi and Lugosi (2006), "Prediction, Learning, and Games", corollary 2.1.
+
+    Parameters
+    ----------
+    q
+        The power. A higher one gives the leader more of the weight.
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.PolynomialPotential(q=3), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
 
     q: float = 2.0
@@ -56,5 +70,17 @@ def RegretMatching(discount: float = 1.0) -> PolynomialPotential:
     """Weights in proportion to the positive regrets: the potential with q = 2, so R ≤ √(NT) for losses in [0, 1].
 
     Hart and Mas-Colell (2000), "A simple adaptive procedure leading to correlated equilibrium", Econometrica 68.
+
+    Parameters
+    ----------
+    discount
+        What the past is multiplied by each round. Below 1 the rule forgets, and has no bound.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.RegretMatching(), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 1.0, 1.0]
     """
     return PolynomialPotential(2.0, discount)

@@ -19,6 +19,18 @@ class ProfitLoss(NamedTuple):
     The bound grows with what is at stake, not with the number of rounds. It follows from eˣ ≤ 1 + x + x² on [−1, 1].
 
     Arora, Hazan and Kale (2012), "The multiplicative weights update method", Theory of Computing 8, theorem 2.3.
+
+    Parameters
+    ----------
+    epsilon
+        The learning rate ε.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.ProfitLoss(epsilon=0.5), [[-1, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.73, 0.82]
     """
 
     epsilon: float = 0.1

@@ -17,6 +17,18 @@ class Swap(NamedTuple):
     For Hedge at a fixed rate and losses in [0, 1] that is at most N ln N / η + ηT/8.
 
     Blum and Mansour (2007), "From external to internal regret", JMLR 8.
+
+    Parameters
+    ----------
+    rule
+        The rule to copy, or its name.
+
+    Examples
+    --------
+    >>> from hannan import rules
+    >>> run = rules.play(rules.Swap("hedge"), [[0, 1], [0, 1], [1, 0]])
+    >>> run.played[:, 0].round(2).tolist()  # the first expert's weight in each round
+    [0.5, 0.84, 0.89]
     """
 
     rule: Any

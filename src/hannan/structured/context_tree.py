@@ -68,6 +68,7 @@ class ContextTree(Locked):
             return predict(self._nodes, self._depth, self._context)
 
     def update(self, bit: int) -> None:
+        """Learn the next bit."""
         self._take(_as_bits([bit]), np.zeros(0))
 
     def run(self, bits: ArrayLike) -> Floats:
@@ -105,7 +106,16 @@ class ContextTree(Locked):
 
 
 class KrichevskyTrofimov(ContextTree):
-    """Predicts (ones + ½) / (n + 1). Its code is at most ½ log₂ n + 1 bits longer than the best constant's."""
+    """Predicts (ones + ½) / (n + 1). Its code is at most ½ log₂ n + 1 bits longer than the best constant's.
+
+    Examples
+    --------
+    >>> from hannan import structured
+    >>> coder = structured.KrichevskyTrofimov()
+    >>> coder.update(1)
+    >>> coder.predict()
+    0.75
+    """
 
     def __init__(self) -> None:
         super().__init__(0)

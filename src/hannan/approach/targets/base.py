@@ -37,6 +37,7 @@ class Target(ABC):
         return self.nearest(self._checked(points))
 
     def distance(self, points: ArrayLike) -> Any:
+        """From a point to the set, or from each of many along the last axis."""
         checked = self._checked(points)
         return np.linalg.norm(checked - self.nearest(checked), axis=-1)
 

@@ -25,6 +25,19 @@ class ConvexSet(Target):
 
     `project(z)` is the set's nearest point to z. `support(a)` is the largest ⟨a, s⟩ over the set, or a point s that
     attains it, which is quicker and more exact. A set known only by its support must be bounded.
+
+    Parameters
+    ----------
+    dimension
+        The number of coordinates.
+    project, support
+        Either function, or both.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.ConvexSet(2, project=lambda z: z.clip(0, 1)).project([3, 4]).round(6).tolist()
+    [1.0, 1.0]
     """
 
     def __init__(self, dimension: int, project: Function | None = None, support: Function | None = None) -> None:

@@ -14,7 +14,19 @@ _LEEWAY = 1e-14  # without it, rounding could put a point on the wrong side of b
 
 
 class Polytope(Target):
-    """normals @ z ≤ offsets. It need not be bounded."""
+    """normals @ z ≤ offsets. It need not be bounded.
+
+    Parameters
+    ----------
+    normals, offsets
+        A row and a limit for each inequality.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Polytope([[1, 0], [0, 1]], [1, 2]).project([3, 4]).round(6).tolist()
+    [1.0, 2.0]
+    """
 
     def __init__(self, normals: ArrayLike, offsets: ArrayLike) -> None:
         matrix = checked_floats(normals, "The normals", None, None)
@@ -50,7 +62,19 @@ class Polytope(Target):
 
 
 class Hull(Target):
-    """The polytope of all mixtures of `points`, a row each."""
+    """The polytope of all mixtures of `points`, a row each.
+
+    Parameters
+    ----------
+    points
+        A row for each.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Hull([[0, 0], [4, 0]]).project([3, 4]).round(6).tolist()
+    [3.0, 0.0]
+    """
 
     def __init__(self, points: ArrayLike) -> None:
         self.points = checked_floats(points, "The points", None, None).copy()
@@ -67,7 +91,19 @@ class Hull(Target):
 
 
 class Cone(Target):
-    """All sums of nonnegative multiples of `rays`, a row each."""
+    """All sums of nonnegative multiples of `rays`, a row each.
+
+    Parameters
+    ----------
+    rays
+        A row for each.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Cone([[1, 0], [1, 1]]).project([3, 4]).round(6).tolist()
+    [3.5, 3.5]
+    """
 
     is_cone = True
 

@@ -16,7 +16,19 @@ Limits = ArrayLike | Sequence[float | None] | None
 
 
 class Box(Target):
-    """low ≤ z ≤ high in each coordinate. A limit that is infinite, None or left out is no limit."""
+    """low ≤ z ≤ high in each coordinate. A limit that is infinite, None or left out is no limit.
+
+    Parameters
+    ----------
+    low, high
+        A limit for each coordinate, or one for all.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Box(high=[1, None]).project([3, 4]).round(6).tolist()
+    [1.0, 4.0]
+    """
 
     def __init__(self, low: Limits = None, high: Limits = None) -> None:
         lows, highs = _limits(low, -np.inf), _limits(high, np.inf)
@@ -56,14 +68,38 @@ def _limits(side: Any, absent: float) -> Floats:
 
 
 class Orthant(Box):
-    """z ≤ 0 in every coordinate."""
+    """z ≤ 0 in every coordinate.
+
+    Parameters
+    ----------
+    dimension
+        The number of coordinates.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Orthant(2).project([3, -4]).round(6).tolist()
+    [0.0, -4.0]
+    """
 
     def __init__(self, dimension: int) -> None:
         super().__init__(high=np.zeros(checked_dimension(dimension)))
 
 
 class Halfspace(Target):
-    """⟨normal, z⟩ ≤ offset."""
+    """⟨normal, z⟩ ≤ offset.
+
+    Parameters
+    ----------
+    normal, offset
+        A vector that points out of the set, and the limit along it.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Halfspace([0, 1], 2).project([3, 4]).round(6).tolist()
+    [3.0, 2.0]
+    """
 
     def __init__(self, normal: ArrayLike, offset: float) -> None:
         vector = checked_floats(np.atleast_1d(normal), "The normal", None)
@@ -82,7 +118,19 @@ class Halfspace(Target):
 
 
 class Ball(Target):
-    """‖z − centre‖ ≤ radius. A radius of zero is a single point."""
+    """‖z − centre‖ ≤ radius. A radius of zero is a single point.
+
+    Parameters
+    ----------
+    centre, radius
+        A point, and a distance from it.
+
+    Examples
+    --------
+    >>> from hannan import approach
+    >>> approach.Ball([0, 0], 1).project([3, 4]).round(6).tolist()
+    [0.6, 0.8]
+    """
 
     def __init__(self, centre: ArrayLike, radius: float) -> None:
         self.centre = checked_floats(np.atleast_1d(centre), "The centre", None).copy()

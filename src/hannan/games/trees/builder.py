@@ -14,7 +14,24 @@ from hannan.text import listing, quoted
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """A move of `player`, who is 0, 1 or a name, and who knows only `infoset`. `actions` maps each to what follows."""
+    """A player's move, for `build_tree`.
+
+    Parameters
+    ----------
+    player
+        0, 1 or a name.
+    infoset
+        All that the player knows. Decisions that share it cannot be told apart.
+    actions
+        What follows each: a move, or a payoff.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> choice = hannan.games.Decision(0, "start", {"stay": 1, "go": 3})
+    >>> hannan.solve(hannan.games.build_tree(choice)).value
+    3.0
+    """
 
     player: int | str
     infoset: Hashable
@@ -23,7 +40,19 @@ class Decision:
 
 @dataclass(frozen=True, eq=False)
 class Chance:
-    """A random move. `outcomes` has pairs of a probability and what follows."""
+    """A random move, for `build_tree`.
+
+    Parameters
+    ----------
+    outcomes
+        Pairs of a probability and what follows: a move, or a payoff.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> hannan.solve(hannan.games.build_tree(hannan.games.Chance([(0.25, 4), (0.75, 0)]))).value
+    1.0
+    """
 
     outcomes: Sequence[tuple[float, Any]]
 

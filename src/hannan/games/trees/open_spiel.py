@@ -21,6 +21,12 @@ def from_open_spiel(game: Any) -> Tree:
     game
         A `pyspiel.Game`, or what `pyspiel.load_game` takes, such as "liars_dice(dice_sides=4)". Simultaneous moves
         are taken in turn and unseen, as by `pyspiel.convert_to_turn_based`.
+
+    Examples
+    --------
+    >>> import hannan
+    >>> round(hannan.solve(hannan.games.from_open_spiel("kuhn_poker")).value, 3)
+    -0.056
     """
     with needs_extra("openspiel"):
         import pyspiel

@@ -27,6 +27,20 @@ class ProperLoss(FiniteLoss):
     """`cost(probabilities, outcome)`, with outcomes numbered from zero, for up to four classes.
 
     It must be continuous and *proper*: no forecast has a lower expected cost than the true distribution.
+
+    Parameters
+    ----------
+    cost
+        A function of an array of probabilities and the outcome.
+    classes
+        How many outcomes there are.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> brier = losses.ProperLoss(lambda p, outcome: p @ p - 2 * p[outcome] + 1, classes=2)
+    >>> round(brier.mixable_rate(), 2)
+    1.0
     """
 
     def __init__(self, cost: Callable[[Floats, int], float], classes: int) -> None:

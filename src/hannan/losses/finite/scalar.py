@@ -26,6 +26,21 @@ class ScalarLoss(FiniteLoss):
     `cost` is a function, a `Loss` or a loss's name. For each outcome it must be continuous in the forecast, and fall
     and then rise, as convex ones do. The forecasts within an allowance then form an interval; intervals that meet in
     pairs all meet, so the worst pair of outcomes decides the mixability.
+
+    Parameters
+    ----------
+    cost
+        The loss.
+    outcomes
+        The values that the outcome can take.
+    low, high
+        The least and the greatest forecast.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> round(losses.ScalarLoss(lambda forecast, outcome: (forecast - outcome) ** 2).mixable_rate(), 2)
+    2.0
     """
 
     def __init__(

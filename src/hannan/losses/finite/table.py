@@ -16,7 +16,19 @@ MOST_FACES = 5000
 
 
 class TableLoss(FiniteLoss):
-    """`costs[decision, outcome]`. A forecast is the number of a row, and is never drawn at random."""
+    """`costs[decision, outcome]`. A forecast is the number of a row, and is never drawn at random.
+
+    Parameters
+    ----------
+    costs
+        A row for each decision and a column for each outcome.
+
+    Examples
+    --------
+    >>> from hannan import losses
+    >>> round(losses.TableLoss([[0, 1], [1, 0]]).mu(eta=1), 2)
+    2.63
+    """
 
     def __init__(self, costs: ArrayLike) -> None:
         self.costs = checked_floats(costs, "The costs", None, None)
