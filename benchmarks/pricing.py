@@ -1,13 +1,15 @@
-"""Pricing beside river and Vowpal Wabbit: python -m benchmarks.pricing [accuracy|bids|speed] [--small]"""
+"""Pricing beside its peers: python -m benchmarks.pricing [accuracy|catalogue|bursts|bids|speed] [--small]"""
 
 import numpy as np
+import pandas as pd
 import vowpalwabbit
 from river import bandit, proba
 from scipy.stats import gmean
 
 import hannan
-from benchmarks import buyers
+from benchmarks import buyers, catalogues
 from benchmarks.parts import run_parts, verdict
+from benchmarks.real_data import DATA
 from benchmarks.timing import best_seconds, show
 from hannan.pricing import myerson, replay
 
@@ -37,13 +39,15 @@ def river(make, coins=False):
     return revenue
 
 
-def vowpal_wabbit(values, seed):
-    workspace, total = vowpalwabbit.Workspace(f"--cb_explore {len(PRICES)} --quiet"), 0.0
-    for value, draw in zip(values.tolist(), np.random.default_rng([seed, 1]).random(values.size), strict=True):
-        chances = workspace.predict("| buyer")
+def vowpal_wabbit(values, seed, products=None, options=""):
+    workspace, total = vowpalwabbit.Workspace(f"--cb_explore {len(PRICES)} --quiet {options}"), 0.0
+    features = ["buyer"] * values.size if products is None else [f"product_{k}" for k in products]
+    draws = np.random.default_rng([seed, 1]).random(values.size)
+    for value, draw, feature in zip(values.tolist(), draws, features, strict=True):
+        chances = workspace.predict(f"| {feature}")
         arm = int(np.searchsorted(np.cumsum(chances), draw * sum(chances)))
         earned = PRICES[arm] * (value >= PRICES[arm])
-        workspace.learn(f"{arm + 1}:{-earned}:{chances[arm]} | buyer")
+        workspace.learn(f"{arm + 1}:{-earned}:{chances[arm]} | {feature}")
         total += earned
     workspace.finish()
     return total
@@ -93,6 +97,35 @@ def accuracy(small):
     table = regrets(buyers.MOVING, size, seeds, False)
     ahead = table["hannan"] < np.minimum(table["river Thompson"], table[BEST_UCB])
     show("ahead of both", *map(verdict, ahead), first=28, rest=12)
+
+
+def catalogue(small):
+    """Buyers come in random order. Vowpal Wabbit has the product as a feature, and its best `epsilon` of two."""
+    kinds = catalogues.reported() if DATA.is_dir() else catalogues.SEARCHED
+    show("Regret for each product", "--by", "separate", "Vowpal W.", "ratio", first=36, rest=11)
+    for count, size in [(50, 50)] if small else [(1000, 100), (100, 1000)]:
+        for name, draw in kinds.items():
+            rng = np.random.default_rng(FIRST_SEED)
+            each, order = draw(rng, count, size), rng.permutation(count * size)
+            values, products = each.ravel()[order], order // size
+            table = pd.DataFrame({"product": products, "value": values})
+            account = hannan.price(table, by="product", prices=PRICES, feedback="sales").account
+            apart = sum(ours()(values[products == k], k) for k in range(count))
+            peer = max(vowpal_wabbit(values, 0, products, f"--epsilon {epsilon}") for epsilon in (0.05, 0.2))
+            regret = (account.best_revenue - np.array([account.revenue, apart, peer])) / count
+            cells = (f"{cell:.2f}" for cell in (*regret, regret[0] / regret[1:].min()))
+            show(f"{count:,} × {size:,}, {name}", *cells, first=36, rest=11)
+
+
+def bursts(small):
+    """The RTB values in their own order, in which demand swings with the time of day."""
+    if DATA.is_dir():
+        values = np.loadtxt(DATA / "pricing" / "ipinyou_2997.csv", skiprows=1)
+        runs = [replay(values, "10:200:10", cost=5, seed=seed) for seed in range(2 if small else 50)]
+        shares = np.array([run.revenue / run.best_revenue for run in runs])
+        show("Share of the best fixed price", "seed 0", "mean", "least", "restarts", "≥ 98%", rest=10)
+        cells = (f"{share:.1%}" for share in (shares[0], shares.mean(), shares.min()))
+        show("", *cells, f"{np.mean([run.restarts for run in runs]):.1f}", verdict(shares.mean() >= 0.98), rest=10)
 
 
 def against_adversary(size, seed):
@@ -164,4 +197,4 @@ def speed(small):
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, bids, speed)
+    run_parts(accuracy, catalogue, bursts, bids, speed)

@@ -11,11 +11,14 @@ def price(
     file: shared.File,
     value: Annotated[str | None, option("COL", "To replay buyers: the most that each would pay.")] = None,
     price: Annotated[str | None, option("COL", "In a shop's log: the price that each buyer saw.")] = None,
-    sold: Annotated[str | None, option("COL", "In a shop's log: whether they bought.")] = None,
+    sold: Annotated[str | None, option("COL", "In a shop's log: whether they bought, or how many did.")] = None,
+    visitors: Annotated[str | None, option("COL", "In a log of counts: how many saw the price.")] = None,
+    by: Annotated[str | None, option("COL,…", "A price for each product or segment; or none, for one price.")] = None,
     prices: Annotated[
-        str | None, option("LOW:HIGH:STEP", "The prices allowed; or a list, 9.99,14.99; or LOW:HIGH for any between.")
+        str | None,
+        option("LOW:HIGH:STEP", "The prices allowed; or a list, 9.99,14.99; or LOW:HIGH. With --by, columns too."),
     ] = None,
-    cost: Annotated[float | None, option("X", "What a unit costs the seller. Revenue is then net of it.")] = None,
+    cost: Annotated[str | None, option("X|COL", "What a unit costs the seller. Revenue is then net of it.")] = None,
     feedback: Annotated[
         str | None, option("bids|sales", "What a replay shows the seller: each value (default), or only yes or no.")
     ] = None,

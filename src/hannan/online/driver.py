@@ -16,6 +16,7 @@ from hannan.online.waiting import MAX_OPEN, WaitingKeys
 from hannan.schedule.events import order_events
 from hannan.schedule.rounds import NEVER, Clock, Schedule, plan
 from hannan.schedule.timing import Timing
+from hannan.storage.learned import copy_by_name, learned_by
 
 ISSUED, CHANCE = range(2)  # every ticket starts with what was issued, and the probability of that
 FOREVER = 2**62
@@ -55,7 +56,8 @@ class ScalarModel(Protocol):
 
 
 AnyModel = TypeVar("AnyModel", bound=ScalarModel)
-_Compiled = tuple[Any, Callable[..., tuple[float, float]], Callable[..., bool]]
+RunArrays = tuple[Floats, Floats, Floats, Floats, Floats]  # given, context, outcomes, tickets and outputs
+Compiled = tuple[Any, Callable[..., tuple[float, float]], Callable[..., bool]]
 
 
 class OnlineDriver(Generic[AnyModel]):
@@ -68,7 +70,7 @@ class OnlineDriver(Generic[AnyModel]):
 
     def use(self, model: AnyModel) -> None:
         self.model, self._lasts_until = model, model.lasts_until
-        self._compiled: _Compiled | None = None
+        self._compiled: Compiled | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_compiled": None}
@@ -78,6 +80,22 @@ class OnlineDriver(Generic[AnyModel]):
         twin = OnlineDriver(deepcopy(self.model), self.seed, self.waiting.limit)
         twin.issued = self.issued
         return twin
+
+    def learned(self) -> dict[str, Any]:
+        """What a saved state holds of the model."""
+        return learned_by(self.model)
+
+    def restore(self, learned: Mapping[str, Any], issued: int) -> bool:
+        """Copy what was `learned` into the model, which is new. Returns whether every array was there."""
+        model = self.model.shaped_as(learned)
+        while issued > model.lasts_until:
+            model = model.refined()
+        complete, self.issued = copy_by_name(learned, learned_by(model)), issued
+        self.use(model)
+        return complete
+
+    def is_sound(self) -> bool:
+        return self.model.is_sound()
 
     def issue(self, given: float, key: Hashable) -> tuple[float, float]:
         """Open a ticket under `key`, which must be free. Returns the number issued, and its probability."""
@@ -123,23 +141,15 @@ class OnlineDriver(Generic[AnyModel]):
         context = np.zeros((given.size, 0)) if context is None else as_floats(context)
         tickets, out = np.zeros((events.ticket_rows, width(self.model.ticket_type))), np.empty((outputs, given.size))
         tickets[: len(waiting)], out[:, : len(waiting)] = waiting, waiting[:, :outputs].T
-        steps, stream = events.steps, stream_of(self.seed)
+        self._run_steps(events.steps, events.ticket_row, (given, context, outcomes, tickets, out))
+        return out, tickets[events.ticket_row[schedule.release == NEVER]]
+
+    def _run_steps(self, steps: Codes, ticket_row: Codes, arrays: RunArrays) -> None:
+        stream = stream_of(self.seed)
         while True:
-            done, self.issued = _run(
-                self.model,
-                stream,
-                self.issued,
-                self._lasts_until,
-                steps,
-                events.ticket_row,
-                given,
-                context,
-                outcomes,
-                tickets,
-                out,
-            )
+            done, self.issued = _run(self.model, stream, self.issued, self._lasts_until, steps, ticket_row, *arrays)
             if not (steps := steps[done:]).size:
-                return out, tickets[events.ticket_row[schedule.release == NEVER]]
+                return
             self.use(self.model.refined())
 
     def conclude(self, waiting: Floats, outcomes: Floats) -> None:
@@ -158,7 +168,7 @@ class OnlineDriver(Generic[AnyModel]):
         self.conclude(waiting, outcomes[schedule.release == NEVER])
         return out
 
-    def _compile(self) -> _Compiled:
+    def _compile(self) -> Compiled:
         boxed = box((self.model, self.tickets, stream_of(self.seed)))
         self._compiled = boxed, _issue.bind(boxed, 0, 0, 0.0), _settle.bind(boxed, 0, 0.0, 0.0)
         return self._compiled

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,12 @@ def label_columns(table: Table, names: list[str], least_rows: int = 2) -> Iterat
             yield name, keys
 
 
-def chance_of_differences(cells: Codes, residuals: Floats, variances: Floats) -> float:
+class Differences(NamedTuple):
+    chance: float
+    explained: float  # the share of the residuals' variance that lies between cells, beyond chance
+
+
+def differences(cells: Codes, residuals: Floats, variances: Floats) -> Differences:
     """The probability that independent residuals would add up to this much within their cells, by Pearson's χ².
 
     Cells that are too small for that test are left out, and so is the cell −1.
@@ -72,5 +77,6 @@ def chance_of_differences(cells: Codes, residuals: Floats, variances: Floats) ->
 
     sums, spread = (np.bincount(cells + 1, column)[1:] for column in (residuals, variances))
     if not (judged := spread >= _LEAST_VARIANCE).any():
-        return 1.0
-    return float(chdtrc(judged.sum(), (sums[judged] ** 2 / spread[judged]).sum()))
+        return Differences(1.0, 0.0)
+    free, statistic = judged.sum(), (sums[judged] ** 2 / spread[judged]).sum()
+    return Differences(float(chdtrc(free, statistic)), float((statistic - free) / cells.size))

@@ -158,7 +158,7 @@ class InputTable:
             self._check_schedule(rows._replace(outcome=judged), forecasts)
         journal.head |= {"columns": journal.head["columns"] | self.roles, "dayfirst": dayfirst}
         issued = journal.advance(driver, rows, timing, self.table.where)
-        self._describe(timing, forecasts)
+        self._describe(timing)
         return issued
 
     def input_summary(self) -> InputSummary:
@@ -262,7 +262,7 @@ class InputTable:
             raise InputError(f"{self.table.where(int(again.argmax()), name)} repeats an id. Give each row its own.")
         return ids.cells().astype(np.str_)
 
-    def _describe(self, timing: Timing, forecasts: bool) -> None:
+    def _describe(self, timing: Timing) -> None:
         single = [repr(name) if name == role else f"{name!r} as {role}" for role, name in self.roles.items()]
         lists = [f"{role.replace('_', ' ')} {quoted(names)}" for role, names in self.lists.items() if names]
         self.facts["Columns"] = "; ".join(filter(None, [", ".join(single), *lists]))
@@ -276,10 +276,4 @@ class InputTable:
             self.facts["State"] = (
                 f"{counted(changes['new_rows'], 'new row')}, {changes['seen_rows']:,} seen before, "
                 f"{counted(changes['new_outcomes'], 'new outcome')}. The figures cover its whole history."
-            )
-        if not (forecasts or self.lists.get("by")) and (
-            groups := [name for name in self._free.named(_GROUPS) if self.table.keys(name).labels.size > 1]
-        ):
-            self.notes.append(
-                f"All rows are learned as one, though {quoted(groups)} varies. Split the table to part them."
             )

@@ -55,14 +55,15 @@ class Journal:
             )
         return saved
 
-    def driver(self, model: AnyModel, seed: int | None) -> OnlineDriver[AnyModel]:
-        """The saved driver, or a new one. `model` must be new; any saved state is copied into it."""
-        seed = self.setting("seed", seed, 0)
-        if not (self._store and self.resumes):
-            return OnlineDriver(model, seed)
-        self._store.require(len(self._issued) == model.outputs)
-        self._tickets = read_tickets(self._store, self.head, self._saved, model, self._waiting.size)
-        return read_driver(self._store, self.head, model)
+    def seed(self, stated: int | None) -> int:
+        return self.setting("seed", stated, 0)  # type: ignore[no-any-return]
+
+    def resume(self, driver: OnlineDriver[AnyModel]) -> None:
+        """Copy any saved state into `driver`, which must be new."""
+        if self._store and self.resumes:
+            self._store.require(len(self._issued) == driver.model.outputs)
+            self._tickets = read_tickets(self._store, self.head, self._saved, driver.model, self._waiting.size)
+            read_driver(self._store, self.head, driver)
 
     def advance(self, driver: OnlineDriver[AnyModel], table: Rows, timing: Timing, where: Where) -> Floats:
         """Issue the new rows, save, and learn every outcome. Returns the model's outputs for each row."""

@@ -88,21 +88,21 @@ class ScalarLive(Live, Generic[AnyModel]):
     def _restate(self, key: Hashable, issued: Sequence[float]) -> None:
         self._driver.tickets[self._waiting.rows[key], : len(issued)] = issued
 
-    def _load(self, path: Path, start: Callable[[dict[str, Any]], AnyModel]) -> None:
-        """In place of `__init__`. `start` makes a new model from the saved settings."""
+    def _load(self, path: Path, start: Callable[[dict[str, Any]], OnlineDriver[AnyModel]]) -> None:
+        """In place of `__init__`. `start` makes a new driver from the saved settings."""
         with open_store(path) as store:
             head = read_driver_head(store, self._KIND, self._SETTINGS)
-            model = start(head["settings"])
+            ScalarLive.__init__(self, driver := start(head["settings"]))
             if not head["live"]:
                 journal = Journal(store, self._KIND, self._SETTINGS)
-                ScalarLive.__init__(self, journal.driver(model, None))
-                journal.conclude(self._driver)
+                journal.resume(driver)
+                journal.conclude(driver)
                 return
-            ScalarLive.__init__(self, read_driver(store, head, model))
+            read_driver(store, head, driver)
             part = store.read("waiting", _SavedKeys)
             keys = list(map(hashable, part["keys"]))
             store.require(len(set(keys)) == len(keys))
-            self._driver.hold(keys, read_tickets(store, head, part, model, len(keys)))
+            self._driver.hold(keys, read_tickets(store, head, part, driver.model, len(keys)))
             self._waiting.were_saved, self._revisions = True, {path.resolve(): head["revision"]}
 
 

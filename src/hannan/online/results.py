@@ -18,7 +18,19 @@ from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 if TYPE_CHECKING:
     from hannan.report.parts import Page
 
-_NUMBERS = ("probability", "class_columns", "target", "value", "price", "sold")  # the roles that are not keys
+_NUMBERS = (
+    "probability",
+    "class_columns",
+    "target",
+    "value",
+    "price",
+    "sold",
+    "visitors",
+    "cost",
+    "low",
+    "high",
+    "step",
+)  # the roles that are not keys
 
 
 @dataclass(frozen=True)

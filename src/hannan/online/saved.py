@@ -10,7 +10,7 @@ from hannan.numerics.state import versions, width
 from hannan.online.driver import AnyModel, OnlineDriver, ScalarModel
 from hannan.storage import format_1
 from hannan.storage.head import Count, Head, Limit, read_head, write_head
-from hannan.storage.learned import as_records, copy_by_name, learned_by
+from hannan.storage.learned import as_records, copy_by_name
 from hannan.storage.store import Bundle, Store
 
 
@@ -32,21 +32,16 @@ def read_driver_head(store: Store, kind: str, settings: Any) -> dict[str, Any]:
 def write_driver(store: Store, driver: OnlineDriver[AnyModel], head: dict[str, Any]) -> str:
     """Write everything except the open tickets, and return the new revision."""
     counts = {"issued": driver.issued, "expired": driver.waiting.expired, "max_open": driver.waiting.limit}
-    store.write("learned", learned_by(driver.model))
+    store.write("learned", driver.learned())
     return write_head(store, head | counts | {"seed": driver.seed, "versions": versions(driver.model)})
 
 
-def read_driver(store: Store, head: dict[str, Any], model: AnyModel) -> OnlineDriver[AnyModel]:
-    """Copy the saved arrays into `model`, which is new. If the rule has changed, its new arrays stay as they start."""
+def read_driver(store: Store, head: dict[str, Any], driver: OnlineDriver[AnyModel]) -> None:
+    """Copy the saved arrays into `driver`, which is new. If the rule has changed, its new arrays stay as they start."""
     learned = store.read("learned")
-    model = model.shaped_as(learned)
-    while head["issued"] > model.lasts_until:
-        model = model.refined()
-    complete = copy_by_name(learned if "versions" in head else format_1.renamed(learned), learned_by(model))
-    store.require((complete or _has_changed(head, model)) and model.is_sound())
-    driver = OnlineDriver(model, head["seed"], head["max_open"])
-    driver.issued, driver.waiting.expired = head["issued"], head["expired"]
-    return driver
+    driver.seed, driver.waiting.limit, driver.waiting.expired = head["seed"], head["max_open"], head["expired"]
+    complete = driver.restore(learned if "versions" in head else format_1.renamed(learned), head["issued"])
+    store.require((complete or _has_changed(head, driver.model)) and driver.is_sound())
 
 
 def read_tickets(store: Store, head: dict[str, Any], part: Bundle, model: ScalarModel, count: int) -> Floats:

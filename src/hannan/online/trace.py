@@ -23,6 +23,11 @@ class BinnedTrace(NamedTuple):
 
     @method
     def add(self, first: float, second: float, third: float) -> None:
+        self.add_rounds(1.0, first, second, third)
+
+    @method
+    def add_rounds(self, rounds: float, first: float, second: float, third: float) -> None:
+        """The figures are sums over these rounds."""
         bins, cursor = self.bins, self.cursor
         if bins[cursor[0], 0] >= cursor[1]:
             cursor[0] += 1
@@ -34,7 +39,7 @@ class BinnedTrace(NamedTuple):
             for k in range(_BINS // 2, _BINS):
                 fill(bins[k], 0.0)
         sums = bins[cursor[0]]
-        sums[0], sums[1], sums[2], sums[3] = sums[0] + 1, sums[1] + first, sums[2] + second, sums[3] + third
+        sums[0], sums[1], sums[2], sums[3] = sums[0] + rounds, sums[1] + first, sums[2] + second, sums[3] + third
 
     def is_sound(self) -> bool:
         return bool(0 <= self.cursor[0] < _BINS)

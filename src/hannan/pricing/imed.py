@@ -8,7 +8,7 @@ import numpy as np
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline
 from hannan.numerics.draws import pick
-from hannan.numerics.state import record
+from hannan.numerics.state import record, versioned
 from hannan.numerics.vector import HUGE, exp, fill, total
 from hannan.pricing.lower_bound import RUN_GROWTH, best_by_lower_bound, lower_bound_leader
 from hannan.pricing.policy import price_index, regrouped
@@ -19,9 +19,17 @@ _THRESHOLD = 12.0  # the log likelihood ratio at which a CUSUM fires
 _EVIDENCE_SCALE = 1.5  # 1 suits an infinite horizon; 2 explores so little that it can stay on a poor price
 _EXPLORATION = 0.25  # over √t, the share of offers that explore
 _AFTER_SURPRISE = 20.0  # multiplies that share while a price that seemed hopeless keeps selling
+_WARIER = 3.0  # multiplies the threshold for each restart that was undone
+_BURST_MEMORY = 20_000.0  # demand counts as bursty for this many offers after the last sign of it
+_NEIGHBOURS = 0.2  # the share of offers that then goes to the prices on either side of the leader
+_CLOSE = 0.85  # provided that they earn this share of what it does
+_BURST = 150.0  # a price with fewer offers may have met one burst with them all, so it is tried again first
+_REACH = 4  # if it is within this many prices of the leader
 _STATUS = record(
     "restarts",
     "undo_cusum",  # the evidence that the counts from before the last restart predict better
+    "false_alarms",  # the restarts that were undone, while demand has been bursty
+    "bursty_for",  # how many more offers
     "leader",
     "leader_revenue",
     "has_challenger",  # whether any higher price could still beat the leader
@@ -31,6 +39,7 @@ _STATUS = record(
 )
 
 
+@versioned(2)
 class IMED(NamedTuple):
     """Posts the price with the least evidence against its being the best. No regret theorem is claimed.
 
@@ -41,6 +50,8 @@ class IMED(NamedTuple):
 
     CUSUM tests watch each price's sale rate. When one detects a shift, the counts are set aside and learning restarts.
     Real buyers come in bursts, so another CUSUM undoes the restart if the old counts turn out to predict better.
+    Each such false alarm triples the evidence that a restart needs. A burst also flatters or wrongs whichever price
+    it meets, so while bursts last, up to a fifth of the offers go to the leader's neighbours.
 
     A rise in demand above the leader need not show at the leader. So a share of the offers, falling as 1/√t, explores
     the likeliest higher price. The share is larger just after a sale at a price that had earned under half of r.
@@ -97,7 +108,7 @@ class IMED(NamedTuple):
         favourite, challenger = _least(scores, 0), _least(scores, leader + 1)
         status.leader, status.has_challenger, status.safe_offers = leader, challenger >= 0, 0.0
         exploration *= status.has_challenger
-        if not drawn:
+        if not (drawn or status.bursty_for):
             scores[leader] = HUGE
             status.safe_offers = math.expm1(min(scores[_least(scores, 0)], 100.0)) - 1e-6
         for k in range(scores.size):
@@ -105,41 +116,17 @@ class IMED(NamedTuple):
                 scores[k] = exp(-scores[k]) if scores[k] < HUGE else 0.0
             else:
                 scores[k] = 1.0 if k == favourite else 0.0
+        if status.bursty_for:
+            _add_neighbours(self, leader, total(scores) * _NEIGHBOURS / 2 / (1 - _NEIGHBOURS))
         mass = total(scores)
         k = challenger if draw < exploration else pick(scores, (draw - exploration) / (1 - exploration) * mass)
         return self.prices[k], (1 - exploration) * scores[k] / mass + exploration * (k == challenger)
 
     def learn_offer(self, price: float, chance: float, value: float) -> None:
-        counts, old_counts, k, sold = self.counts, self.old_counts, price_index(self.prices, price), value >= price
-        status, rate, largest_cusum = self.status[0], _rate(counts[OFFERS, k], counts[SALES, k]), 0.0
-        for i in range(len(_SHIFTS)):
-            log_ratio = math.log((_SHIFTS[i] if sold else 1.0) / (1 + rate * (_SHIFTS[i] - 1)))
-            counts[CUSUMS + i, k] = max(counts[CUSUMS + i, k] + log_ratio, 0.0)
-            largest_cusum = max(largest_cusum, counts[CUSUMS + i, k])
-        if old_counts[OFFERS, k]:
-            pooled = _rate(counts[OFFERS, k] + old_counts[OFFERS, k], counts[SALES, k] + old_counts[SALES, k])
-            status.undo_cusum = max(
-                status.undo_cusum + math.log(pooled / rate if sold else (1 - pooled) / (1 - rate)), 0.0
-            )
-        if k > status.leader:
-            status.surprise_sale = sold and 2 * rate * self.margins[k] < status.leader_revenue
-        if np.isnan(chance):
-            status.has_log, status.safe_offers = 1.0, 0.0
-        if k != status.leader or max(largest_cusum, status.undo_cusum) > _THRESHOLD:
-            status.safe_offers = 0.0
-        if largest_cusum > _THRESHOLD:
-            status.restarts, status.undo_cusum = status.restarts + 1, 0.0
-            if total(counts[OFFERS]) > total(old_counts[OFFERS]):
-                for j in range(self.prices.size):
-                    old_counts[OFFERS, j], old_counts[SALES, j] = counts[OFFERS, j], counts[SALES, j]
-            for row in range(len(counts)):
-                fill(counts[row], 0.0)
-        elif status.undo_cusum > _THRESHOLD:
-            status.restarts, status.undo_cusum = status.restarts - 1, 0.0
-            for j in range(self.prices.size):
-                _count(counts, j, old_counts[OFFERS, j], old_counts[SALES, j])
-                old_counts[OFFERS, j] = old_counts[SALES, j] = 0.0
-        _count(counts, k, 1.0, 1.0 * sold)
+        _learn(self, price_index(self.prices, price), np.isnan(chance), 1.0, 1.0 if value >= price else 0.0)
+
+    def learn_counts(self, price: float, offers: float, sales: float) -> None:
+        _learn(self, price_index(self.prices, price), True, offers, sales)
 
     def inherit(self, old: "IMED") -> None:
         """Take over what was learned on other prices."""
@@ -149,7 +136,7 @@ class IMED(NamedTuple):
         for k in np.flatnonzero(regrouped(np.ones((1, old.prices.size)), old.prices, self.prices) > 1).tolist():
             _count(self.counts, k, 0.0, 0.0)  # likelihoods do not add up where prices merge, and nor do CUSUMs
             self.counts[CUSUMS:, k] = 0.0
-        kept = ["restarts", "undo_cusum", "has_log"]
+        kept = ["restarts", "undo_cusum", "false_alarms", "bursty_for", "has_log"]
         self.status[kept] = old.status[kept]
 
     def leading_price(self) -> float:
@@ -159,6 +146,68 @@ class IMED(NamedTuple):
             best_by_lower_bound(self.prices, *evidence, self.rates) if has_log else _leader(*evidence)
         )
         return float(self.prices[leader]) if leader_revenue else math.nan
+
+
+@inline
+def _learn(own: IMED, k: int, is_logged: bool, offers: float, sales: float) -> None:
+    counts, old_counts, status = own.counts, own.old_counts, own.status[0]
+    rate, largest_cusum = _rate(counts[OFFERS, k], counts[SALES, k]), 0.0
+    # Many offers at once are judged against a rate that may rest on fewer, and one odd day is no shift.
+    trust, most = (counts[OFFERS, k] + 1) / (counts[OFFERS, k] + offers), _THRESHOLD / 3 if offers > 1 else HUGE
+    for i in range(len(_SHIFTS)):
+        log_ratio = sales * math.log(_SHIFTS[i]) - offers * math.log(1 + rate * (_SHIFTS[i] - 1))
+        counts[CUSUMS + i, k] = max(counts[CUSUMS + i, k] + min(trust * log_ratio, most), 0.0)
+        largest_cusum = max(largest_cusum, counts[CUSUMS + i, k])
+    if old_counts[OFFERS, k]:
+        pooled = _rate(counts[OFFERS, k] + old_counts[OFFERS, k], counts[SALES, k] + old_counts[SALES, k])
+        log_ratio = sales * math.log(pooled / rate) + (offers - sales) * math.log((1 - pooled) / (1 - rate))
+        status.undo_cusum = max(status.undo_cusum + min(trust * log_ratio, most), 0.0)
+    if k > status.leader:
+        status.surprise_sale = sales > 0 and offers == 1 and 2 * rate * own.margins[k] < status.leader_revenue
+    if is_logged:
+        status.has_log, status.safe_offers = 1.0, 0.0
+    if k != status.leader or max(largest_cusum, status.undo_cusum) > _THRESHOLD:
+        status.safe_offers = 0.0
+    threshold = _THRESHOLD
+    if status.bursty_for:
+        status.bursty_for = _BURST_MEMORY if largest_cusum > _THRESHOLD else status.bursty_for - 1
+        status.false_alarms *= status.bursty_for > 0
+        threshold *= _WARIER**status.false_alarms
+    if largest_cusum > threshold:
+        status.restarts, status.undo_cusum = status.restarts + 1, 0.0
+        if total(counts[OFFERS]) > total(old_counts[OFFERS]):
+            for j in range(own.prices.size):
+                old_counts[OFFERS, j], old_counts[SALES, j] = counts[OFFERS, j], counts[SALES, j]
+        for row in range(len(counts)):
+            fill(counts[row], 0.0)
+    elif status.undo_cusum > _THRESHOLD:
+        status.restarts, status.undo_cusum = status.restarts - 1, 0.0
+        status.false_alarms, status.bursty_for = status.false_alarms + 1, _BURST_MEMORY
+        for j in range(own.prices.size):
+            _count(counts, j, old_counts[OFFERS, j], old_counts[SALES, j])
+            old_counts[OFFERS, j] = old_counts[SALES, j] = 0.0
+    _count(counts, k, offers, sales)
+
+
+@inline
+def _add_neighbours(own: IMED, leader: int, weight: float) -> None:
+    """On each side, weight the nearest price that has had few offers, or else the next if it earns nearly as much."""
+    offers, sales, leading = own.counts[OFFERS], own.counts[SALES], own.status[0].leader_revenue
+    for step in (-1, 1):
+        chosen, passed = -1, 0
+        for k in range(leader + step, offers.size if step > 0 else -1, step):
+            if own.margins[k] <= leading:
+                continue
+            passed += 1
+            if passed > _REACH:
+                break
+            if offers[k] < _BURST:
+                chosen = k
+                break
+            if passed == 1 and own.margins[k] * sales[k] >= _CLOSE * leading * offers[k]:
+                chosen = k
+        if chosen >= 0:
+            own.scores[chosen] += weight
 
 
 @inline

@@ -14,7 +14,7 @@ from hannan.online.trace import BinnedTrace
 from hannan.pricing.auction import Auction
 from hannan.pricing.ceiling import Ceiling, count_margin
 from hannan.pricing.imed import IMED
-from hannan.pricing.policy import Policy, price_index, regrouped
+from hannan.pricing.policy import Policy, learn_counts, price_index, regrouped
 from hannan.pricing.terms import LARGEST, Terms
 from hannan.pricing.tsallis import Tsallis
 from hannan.rules import Bound
@@ -23,13 +23,17 @@ from hannan.storage.learned import copy_by_name
 
 OFFERED, BOUGHT, VALUED = range(3)  # rows of `counts`. A value counts at the highest price that it would pay
 SOLD, REFUSED = math.inf, -math.inf  # the outcome when only the sale, and not the value, is seen
+VISITORS, PRODUCT = 2, 3  # in a ticket
 _TOTALS = record("open", "overlapped", "buyers", "sales", "revenue")
 _COUNTED_STEPS = 1000
 
 
-@versioned(2)
+@versioned(3)
 class SellerModel(NamedTuple):
-    """A `ScalarModel`. Its input is a price posted elsewhere, or NaN to choose one. An outcome is a buyer's value."""
+    """A `ScalarModel`. Its input is a price posted elsewhere, or NaN to choose one. An outcome is a buyer's value.
+
+    A ticket that has `visitors` stands for that many offers, and its outcome is the number sold.
+    """
 
     policy: Policy
     cost: float
@@ -59,7 +63,7 @@ class SellerModel(NamedTuple):
 
     @property
     def ticket_type(self) -> np.dtype[Any]:
-        return record("issued", "chance")
+        return record("issued", "chance", "visitors", "product")
 
     @property
     def outputs(self) -> int:
@@ -76,14 +80,14 @@ class SellerModel(NamedTuple):
         if not self.ceiling.review(self.cost):
             return self
         self.ceiling.status[0]["buyers_before"] = self.totals[0]["buyers"]
-        return _on_new_range(self)
+        return on_new_range(self)
 
     def shaped_as(self, saved: Mapping[str, Any]) -> "SellerModel":
         if not self.ceiling.moves or not copy_by_name(saved, {"ceiling.status": self.ceiling.status}):
             return self
         if not (self.cost < self.ceiling.high <= LARGEST and 0 < self.ceiling.status[0]["next_review"] < FOREVER):
             raise InputError("The saved range of prices is not above the cost, or has no next review.")
-        return _on_new_range(self)
+        return on_new_range(self)
 
     def is_sound(self) -> bool:
         leader = self.policy.status[0]["leader"] if isinstance(self.policy, IMED) else 0
@@ -102,21 +106,27 @@ class SellerModel(NamedTuple):
         totals.open -= 1
         if np.isnan(outcome):
             return
-        sold = 1.0 if outcome >= price else 0.0
-        earned, posted, valued = (
-            sold * (price - self.cost),
-            max(price_index(self.prices, price), 0),
-            price_index(self.prices, outcome),
-        )
-        if self.sees_values or self.prices[posted] == price or not self.ceiling.margins.size:  # not on an earlier grid
-            self.policy.learn_offer(price, ticket[CHANCE], outcome)
-        count_margin(self.ceiling, outcome - self.cost)
-        self.counts[OFFERED, posted] += 1
+        posted, valued = max(price_index(self.prices, price), 0), price_index(self.prices, outcome)
+        buyers, sold = 1.0, 1.0 if outcome >= price else 0.0
+        if ticket[VISITORS]:
+            buyers, sold = ticket[VISITORS], outcome
+            learn_counts(self.policy, price, buyers, sold)
+        else:
+            is_on_grid = self.prices[posted] == price or not self.ceiling.margins.size  # and not on an earlier one
+            if self.sees_values or is_on_grid:
+                self.policy.learn_offer(price, ticket[CHANCE], outcome)
+            count_margin(self.ceiling, outcome - self.cost)
+            self.counts[VALUED, valued] += valued >= 0
+        earned = sold * (price - self.cost)
+        self.counts[OFFERED, posted] += buyers
         self.counts[BOUGHT, posted] += sold
-        self.counts[VALUED, valued] += valued >= 0
         totals.overlapped += totals.open > 0
-        totals.buyers, totals.sales, totals.revenue = totals.buyers + 1, totals.sales + sold, totals.revenue + earned
-        self.trace.add(price, earned, sold)
+        totals.buyers, totals.sales, totals.revenue = (
+            totals.buyers + buyers,
+            totals.sales + sold,
+            totals.revenue + earned,
+        )
+        self.trace.add_rounds(buyers, buyers * price, earned, sold)
 
     def bound(self) -> Bound:
         """The bound on the regret, in expectation over the draws."""
@@ -130,7 +140,7 @@ class SellerModel(NamedTuple):
         return Bound(own.per_expert + before * (self.ceiling.high - self.cost))
 
 
-def _on_new_range(old: SellerModel) -> SellerModel:
+def on_new_range(old: SellerModel) -> SellerModel:
     """The policy starts afresh on the range that the ceiling now gives. The accounts go on."""
     policy, cost = old.policy, old.cost
     if isinstance(policy, Auction):

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from hannan.numerics.arrays import Floats
-from hannan.numerics.compiled import inline, method
+from hannan.numerics.compiled import forwarding, inline, method
 
 
 class Policy(Protocol):
@@ -16,6 +16,11 @@ class Policy(Protocol):
     @method
     def learn_offer(self, price: float, chance: float, value: float) -> None:
         """Learn from an offer, which sold if `value >= price`. Where only sales are seen, nothing else is used."""
+
+
+@forwarding
+def learn_counts(policy: Policy, price: float, offers: float, sales: float) -> None:
+    """Learn from many offers at a price that was posted elsewhere. Only a policy that reads logs has this method."""
 
 
 @inline

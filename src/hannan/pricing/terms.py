@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any, Literal, NotRequired, Self, TypedDict
 
@@ -102,6 +103,19 @@ class Terms:
         """These terms, with a fixed range."""
         return replace(self, prices=(0.0, high), ranged=True, follows_values=False)
 
+    def for_product(self, prices: Prices | None, cost: float | None) -> Self:
+        """These terms, with a product's own prices or cost where it has them."""
+        allowed = self.stated_prices if prices is None else prices
+        terms = self.parse(allowed, self.cost if cost is None else cost, self.feedback, self.rule)
+        return replace(terms, follows_values=self.follows_values and prices is None)
+
+    @property
+    def stated_prices(self) -> Prices:
+        return ":".join(map(repr, self.prices)) if self.ranged else self.prices
+
+    def allows_same(self, other: Self) -> bool:
+        return (self.prices, self.ranged, self.cost) == (other.prices, other.ranged, other.cost)
+
     def admitting(self, logged: Floats, allow: bool) -> Self:
         """These terms, with room for prices that were posted by someone else."""
         if allow:
@@ -174,6 +188,7 @@ def exact(number: float) -> Decimal:
     return Decimal(repr(float(number)))
 
 
+@lru_cache(256)  # a catalogue's products ask for the same ones
 def _decimal_range(low: Decimal, high: Decimal, step: Decimal) -> Floats:
     """Steps in decimal arithmetic. In floats, 0.1 + 0.1 + 0.1 is above 0.3, and a buyer of that value would refuse."""
     return np.array([float(low + k * step) for k in range(int((high - low) // step) + 1)])

@@ -14,7 +14,7 @@ from hannan.calibration.report.summary import Waiting, summarise
 from hannan.calibration.scorecard import Scorecard
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, last_rows, rank_rows
-from hannan.online.driver import ISSUED
+from hannan.online.driver import ISSUED, OnlineDriver
 from hannan.online.input_table import InputTable
 from hannan.online.journal import Journal, open_journal
 from hannan.online.look_ahead.leaks import disguised_event
@@ -114,7 +114,7 @@ def calibrate(
         raw, outcomes, classes = _read(input_table, journal, probability)
         journal.setting("hedge", hedge, False)
         groups = Groups(journal.head["settings"] | {"classes": classes})
-        driver = journal.driver(groups.new_model(), seed)
+        journal.resume(driver := OnlineDriver(groups.new_model(), journal.seed(seed)))
         context = None
         if not groups.is_plain:
             context = np.hstack([raw if classes else np.hstack([1 - raw, raw]), _slots(input_table, groups)])

@@ -175,5 +175,5 @@ class Calibrator(ScalarLive[Model]):
 
 def reopen(path: Path) -> Calibrator:
     calibrator = Calibrator.__new__(Calibrator)
-    calibrator._load(path, calibrator._start)
+    calibrator._load(path, lambda settings: OnlineDriver(calibrator._start(settings), 0))
     return calibrator

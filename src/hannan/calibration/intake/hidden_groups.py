@@ -5,7 +5,7 @@ from shlex import quote
 import numpy as np
 
 from hannan.numerics.arrays import Floats
-from hannan.online.groups import CHANCE, chance_of_differences, label_columns
+from hannan.online.groups import CHANCE, differences, label_columns
 from hannan.online.input_table import InputTable
 
 _SLIGHT = 0.02  # as a share of √(p(1 − p)): one point at even odds
@@ -30,7 +30,7 @@ def miscalibrated(input_table: InputTable, forecasts: Floats, outcomes: Floats, 
         residuals = errors - (np.bincount(is_high, errors) / np.bincount(is_high).clip(1))[is_high]
         for name, keys in columns:
             cells = np.where(keys.codes[scored] < 0, -1, 2 * keys.codes[scored] + is_high).astype(np.int32)
-            chance = chance_of_differences(cells, residuals, variances) * len(columns) * len(tested)
+            chance = differences(cells, residuals, variances).chance * len(columns) * len(tested)
             if name in found or chance > CHANCE:
                 continue
             sums, spread, sizes = (np.bincount(cells + 1, column)[1:] for column in (residuals, variances, None))

@@ -2,52 +2,50 @@
 
 import os
 from dataclasses import replace
-from shlex import quote
 from typing import Any
 
 import numpy as np
 
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats
+from hannan.online.driver import OnlineDriver
 from hannan.online.input_table import InputTable
 from hannan.online.journal import Journal, open_journal
 from hannan.online.results import InputSummary, TableResult
 from hannan.pricing.account import Account
-from hannan.pricing.model import REFUSED, SOLD, SellerModel, admit
-from hannan.pricing.report.summary import summarise
-from hannan.pricing.terms import LARGEST, MOST_PRICES, Prices, SavedTerms, Terms, grouped
+from hannan.pricing.catalogue import Catalogue, SavedSeller
+from hannan.pricing.catalogue_account import CatalogueAccount
+from hannan.pricing.intake.buyers import Buyers, read_buyers
+from hannan.pricing.intake.products import OwnTerms, ask_about_products, enter_products
+from hannan.pricing.model import SellerModel, admit
+from hannan.pricing.report.catalogue import page_of, summary_of
+from hannan.pricing.terms import LARGEST, MOST_PRICES, Prices, Terms, grouped
 from hannan.report.parts import Page
 from hannan.rules import Rule
 from hannan.schedule.timing import Block, Delay
-from hannan.tables.clock import require_filled
-from hannan.tables.flags import read_flags
-
-_VALUES = {"value", "values", "valuation", "bid", "bids", "maxbid", "wtp", "willingnesstopay"}
-_PRICES = {"price", "unitprice", "offer", "offered", "offeredprice", "postedprice"}
-_SALES = {"sold", "sale", "sales", "bought", "purchase", "purchased", "converted", "accepted", "outcome", "y"}
+from hannan.tables.names import Names
 
 
 class Priced(TableResult):
-    """What `price` returns. With a state, `account` covers its whole history."""
+    """What `price` returns. With a state, `account` covers its whole history; with `by`, it is a `CatalogueAccount`."""
 
-    def __init__(self, input_summary: InputSummary, ours: dict[str, Floats], account: Account) -> None:
+    def __init__(self, input_summary: InputSummary, ours: dict[str, Floats], account: Any) -> None:
         super().__init__(input_summary, ours)
         self.account = account
 
     @property
-    def next_price(self) -> float:
+    def next_price(self) -> Any:
+        """With `by`, a price for each product."""
         return self.account.next_price
 
     def __repr__(self) -> str:
-        return summarise(self.account, self._input_summary.facts, self._input_summary.notes)
+        return summary_of(self.account, self._input_summary.facts, self._input_summary.notes)
 
     def _figures(self) -> dict[str, Any]:
-        return self.account.to_dict()
+        return dict(self.account.to_dict())
 
     def _page(self, title: str | None) -> Page:
-        from hannan.pricing.report.page import pricing_page
-
-        return pricing_page(self.account, title, self._input_summary.facts, self._input_summary.notes)
+        return page_of(self.account, title, self._input_summary.facts, self._input_summary.notes)
 
 
 def price(
@@ -56,8 +54,10 @@ def price(
     value: str | None = None,
     price: str | None = None,
     sold: str | None = None,
+    visitors: str | None = None,
+    by: Names = None,
     prices: Prices | None = None,
-    cost: float | None = None,
+    cost: float | str | None = None,
     feedback: str | None = None,
     rule: str | Rule | None = None,
     time: str | None = None,
@@ -82,8 +82,14 @@ def price(
         To replay buyers, the column of the most that each would pay.
     price, sold
         For a shop's log, the columns of the price that each buyer saw and of whether they bought.
+    visitors
+        For a log of counts, the column of how many saw the price. `sold` is then how many of them bought.
+    by
+        The columns that tell products or segments apart. Each gets its own price, and learns from the others. `[]`
+        asks for one price for all rows.
     prices, cost, rule
-        As for `hannan.Seller`. By default the prices are those in the log, or a range that earlier values set.
+        As for `hannan.Seller`. By default the prices are those in the log, or a range that earlier values set. With
+        `by`, `cost` may name a column, and so may `prices` or any part of "LOW:HIGH:STEP".
     feedback
         What a replay shows the seller: "bids" (the default) or only "sales".
     time, known, id, block, delay, dayfirst, seed, state
@@ -96,96 +102,71 @@ def price(
     >>> price(log).account.best_price
     10.0
     """
-    if value is not None and (price is not None or sold is not None):
+    if value is not None and (price, sold, visitors) != (None, None, None):
         raise InputError("Give --value to replay buyers' values, or --price and --sold for a log; not both.")
-    with open_journal(state, "seller", SavedTerms) as journal:
-        input_table = InputTable(
-            table, journal, {"value": value, "price": price, "sold": sold, "time": time, "known": known, "id": id}
-        )
-        is_guess = "value" not in input_table.roles
-        is_log = _is_log(input_table, journal)
-        given, outcomes = _read_log(input_table) if is_log else _read_values(input_table, is_guess)
-        terms = _terms(input_table, journal, given if is_log else outcomes, is_log, prices, cost, feedback, rule)
-        driver = journal.driver(SellerModel.start(terms), seed)
-        if is_log:
-            logged = np.unique(given)
-            terms = admit(driver, terms, logged, allow=journal.head["settings"]["prices_from_table"])
-            if not np.isin(logged, driver.model.prices).all():
-                input_table.notes.append(
-                    f"The log has more than {MOST_PRICES['sales']:,} different prices, so close ones are "
-                    "judged together, as the lowest of them. What was earned is exact."
-                )
-            journal.head["settings"] |= terms.to_json()
-        posted, chances = input_table.run(driver, given, outcomes, block, delay, dayfirst)
-    bought = np.where(np.isnan(outcomes), np.nan, outcomes >= posted)
-    ours = {} if is_log else {"price": posted, "probability": chances, "sold": bought}
-    account = Account(driver, terms, None if is_log else journal.rows.outcome)
-    return Priced(input_table.input_summary(), ours | {"revenue": bought * (posted - terms.cost)}, account)
-
-
-def _is_log(input_table: InputTable, journal: Journal) -> bool:
-    is_log = bool({"price", "sold"} & input_table.roles.keys())
-    if not is_log and "value" not in input_table.roles:
-        if all(map(input_table.could_claim, (_VALUES, _PRICES, _SALES))):
-            raise InputError(
-                f"{input_table.table.source} has values, and also prices and sales. "
-                "Replay the values with --value COL, or read the log with --price COL --sold COL."
-            )
-        is_log = not input_table.claim("value", _VALUES) and any(map(input_table.could_claim, (_PRICES, _SALES)))
-    return bool(journal.setting("table", "a log" if is_log else "values") == "a log")
-
-
-def _read_values(input_table: InputTable, is_guess: bool) -> tuple[Floats, Floats]:
-    flags = input_table.unused_flags() if is_guess else []
-    if (name := input_table.claim_numbers("value", but=flags)) is None:
-        raise input_table.missing(
-            "column of values", "Name it with --value, or name a log's columns with --price and --sold."
-        )
-    if flags:
-        raise InputError(
-            f"{input_table.table.source}: {flags[0]!r} holds yes or no, so {name!r} could be the price that "
-            f"each buyer saw, or the most that they would pay. Read a log with --price {quote(name)} "
-            f"--sold {quote(flags[0])}, or replay values with --value {quote(name)}."
-        )
-    values = input_table.within(name, LARGEST, "Correct it, or delete the row.")
-    return np.full(values.size, np.nan), values
-
-
-def _read_log(input_table: InputTable) -> tuple[Floats, Floats]:
-    if (sold := input_table.claim("sold", _SALES)) is None:
-        raise input_table.missing(
-            "column that says whether each offer sold",
-            "Name it with --sold. If the numbers are what buyers would pay at most, name them with --value.",
-        )
-    if input_table.claim("price", _PRICES) is None and input_table.claim_numbers("price") is None:
-        raise input_table.missing("column of prices", "Name it with --price.")
-    posted, flags = (
-        input_table.within(input_table.roles["price"], LARGEST, "Correct it, or delete the row."),
-        read_flags(input_table.table, sold),
+    with open_journal(state, "seller", SavedSeller) as journal:
+        columns = {"value": value, "price": price, "sold": sold, "visitors": visitors}
+        input_table = InputTable(table, journal, columns | {"time": time, "known": known, "id": id})
+        is_catalogue, saved = bool(input_table.claim_list("by", by)), journal.head["settings"]
+        own = OwnTerms.claim(input_table, journal, prices, cost)
+        buyers = read_buyers(input_table, journal)
+        if by is None and not journal.resumes:
+            ask_about_products(input_table, buyers)
+        terms = _terms(input_table, journal, buyers, own, feedback, rule)
+        context = np.zeros((buyers.outcomes.size, 0)) if buyers.visitors is None else buyers.visitors[:, None]
+        driver: OnlineDriver[SellerModel]
+        if is_catalogue:
+            own_rule = None if isinstance(rule, str) else rule
+            journal.resume(driver := Catalogue.from_settings(saved, terms, journal.seed(seed), own_rule))
+            numbers = enter_products(input_table, driver, own, buyers, saved["prices_from_table"])
+            costs = np.array([product.terms.cost for product in driver.products])[numbers]
+            context = np.column_stack([context, numbers])
+            saved |= driver.settings()
+        else:
+            journal.resume(driver := OnlineDriver(SellerModel.start(terms), journal.seed(seed)))
+            if buyers.is_log:
+                terms = _admit(input_table, driver, terms, np.unique(buyers.posted), saved["prices_from_table"])
+                saved |= terms.to_json()
+            costs, context = np.array(terms.cost), np.pad(context, ((0, 0), (0, context.shape[1])))  # of product 0
+        posted, chances = input_table.run(driver, buyers.posted, buyers.outcomes, block, delay, dayfirst, context)
+    bought = buyers.sales(posted)
+    ours = {} if buyers.is_log else {"price": posted, "probability": chances, "sold": bought}
+    values = None if buyers.is_log else journal.rows.outcome
+    account = (
+        CatalogueAccount(driver, values, journal.rows.context[:, -1])
+        if isinstance(driver, Catalogue)
+        else Account(driver, terms, values)
     )
-    require_filled(input_table.table, input_table.roles["price"], np.isnan(posted))
-    if not (flags == 0).any() and (flags == 1).any():
+    return Priced(input_table.input_summary(), ours | {"revenue": bought * (posted - costs)}, account)
+
+
+def _admit(
+    input_table: InputTable, driver: OnlineDriver[SellerModel], terms: Terms, logged: Floats, allow: bool
+) -> Terms:
+    terms = admit(driver, terms, logged, allow)
+    if not np.isin(logged, driver.model.prices).all():
         input_table.notes.append(
-            "Every offer in this table sold. A log needs a row for each buyer who did not buy, too."
+            f"The log has more than {MOST_PRICES['sales']:,} different prices, so close ones are "
+            "judged together, as the lowest of them. What was earned is exact."
         )
-    return posted, np.where(flags == 1, SOLD, np.where(flags == 0, REFUSED, np.nan))
+    return terms
 
 
 def _terms(
     input_table: InputTable,
     journal: Journal,
-    amounts: Floats,
-    is_log: bool,
-    prices: Prices | None,
-    cost: float | None,
+    buyers: Buyers,
+    own: OwnTerms,
     feedback: str | None,
     rule: str | Rule | None,
 ) -> Terms:
     """The seller's terms: as stated, or else as saved in the state, or else as the table suggests."""
+    is_log, prices, cost = buyers.is_log, own.prices, own.cost
+    amounts = buyers.posted if is_log else buyers.outcomes
     if is_log and feedback == "bids":
         raise InputError("A log shows only whether each offer sold, so --feedback bids does not apply. Leave it out.")
     saved = journal.head["settings"]
-    if saved.setdefault("prices_from_table", prices is None):
+    if saved.setdefault("prices_from_table", prices is None) and not own.pattern:
         source = "those in the log" if is_log else "set from earlier buyers' values"
         input_table.notes.append(f"The prices allowed are {source}. To choose them, give --prices LOW:HIGH:STEP.")
     follows_values = saved.get("follows_values", False) if journal.resumes else prices is None and not is_log

@@ -9,14 +9,22 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.numerics.threads import locked
-from hannan.online.driver import OnlineDriver
+from hannan.online.driver import CHANCE, ISSUED, OnlineDriver
+from hannan.online.groups import checked_names, labels_of
 from hannan.online.live import ScalarLive, as_number
 from hannan.online.waiting import MAX_OPEN
 from hannan.pricing.account import Account
-from hannan.pricing.model import REFUSED, SOLD, SellerModel, admit
-from hannan.pricing.terms import LARGEST, Prices, SavedTerms, Terms
+from hannan.pricing.catalogue import Catalogue, SavedSeller
+from hannan.pricing.catalogue_account import CatalogueAccount
+from hannan.pricing.model import PRODUCT, REFUSED, SOLD, SellerModel, admit
+from hannan.pricing.product import Product
+from hannan.pricing.report.catalogue import page_of
+from hannan.pricing.terms import LARGEST, Prices, Terms
 from hannan.report.parts import Page
 from hannan.rules import Rule
+from hannan.tables.keys import join_key, show_key
+from hannan.tables.names import Names
+from hannan.text import quoted
 
 _new_tuple = tuple.__new__  # a third of the time that Offer(…) takes
 
@@ -42,6 +50,9 @@ class Seller(ScalarLive[SellerModel]):
         "sales" if only yes or no is seen, or "bids" if each buyer's value is seen after the offer.
     rule
         For sales: "imed" (the default), "med" or "tsallis". For bids: any of `hannan.rules`, by default AdaHedge.
+    by
+        The names that tell products apart, such as ["product", "segment"]. Each product then has a price of its own,
+        and learns from the others. `add` gives one its own prices and cost.
     seed
         For the draws. By default, a new one.
     max_open
@@ -57,7 +68,7 @@ class Seller(ScalarLive[SellerModel]):
     10.0
     """
 
-    _KIND, _SETTINGS = "seller", SavedTerms
+    _KIND, _SETTINGS = "seller", SavedSeller
 
     def __init__(
         self,
@@ -66,19 +77,36 @@ class Seller(ScalarLive[SellerModel]):
         cost: float = 0.0,
         feedback: str = "sales",
         rule: str | Rule = "auto",
+        by: Names = None,
         seed: int | None = None,
         max_open: int = MAX_OPEN,
     ) -> None:
-        super().__init__(OnlineDriver(self._start(Terms.parse(prices, cost, feedback, rule)), seed, max_open))
+        terms, names = Terms.parse(prices, cost, feedback, rule), checked_names(by, "by")
+        self._use(terms, catalogue := Catalogue(names, terms, seed, max_open) if names else None)
+        super().__init__(catalogue or OnlineDriver(SellerModel.start(terms), seed, max_open))
 
-    def _start(self, terms: Terms) -> SellerModel:
-        self.terms, self._sees_only_sales = terms, terms.feedback == "sales"
-        return SellerModel.start(terms)
+    def _use(self, terms: Terms, catalogue: Catalogue | None) -> None:
+        self.terms, self._sees_only_sales, self._catalogue = terms, terms.feedback == "sales", catalogue
 
-    def offer(self, key: Hashable = None) -> Offer:
+    @property
+    def by(self) -> list[str]:
+        return list(self._catalogue.by) if self._catalogue else []
+
+    @locked
+    def add(self, product: Any, prices: Prices | None = None, *, cost: float | None = None) -> None:
+        """Give a product its own prices or cost, before its first offer. The same again changes nothing."""
+        catalogue, name = self._product_key(product)
+        terms = self.terms.for_product(prices, cost)
+        if (known := catalogue.find(name)) is None:
+            catalogue.number_of(Product(name, terms, self.seed))
+        elif not known.terms.allows_same(terms):
+            raise InputError(f"{show_key(name)!r} already has other prices or another cost. Give it a new name.")
+
+    def offer(self, key: Hashable = None, *, product: Any = None) -> Offer:
         """A price for the next buyer. It waits for its outcome under `key`, or under a new key of its own.
 
-        While an offer waits, its key gets that same offer again, so asking twice cannot get a lower price.
+        While an offer waits, its key gets that same offer again, so asking twice cannot get a lower price. `product`
+        is a label for each name in `by`: a mapping, a tuple, or the one label.
         """
         self._lock.acquire()
         try:
@@ -87,7 +115,11 @@ class Seller(ScalarLive[SellerModel]):
                 key = f"offer-{driver.issued}"
                 while key in waiting.rows:
                     key += "+"
-            elif (key := waiting.find(key)) in waiting.rows:
+            else:
+                key = waiting.find(key)
+            if product is not None or self._catalogue is not None:
+                return self._offer_product(key, product)
+            if key in waiting.rows:
                 return self._waiting_offer(key)
             price, probability = driver.issue(math.nan, key)
         finally:
@@ -116,35 +148,55 @@ class Seller(ScalarLive[SellerModel]):
         self._driver.settle(self._named(offer, key).key, math.nan)
 
     @locked
-    def observe(self, price: float, sold: bool) -> None:
+    def observe(self, price: float, sold: bool, *, product: Any = None) -> None:
         """Learn from a price that was posted without this seller. It need not be among those allowed."""
         if not 0 <= (price := as_number(price, "The price")) <= LARGEST:
             raise InputError(f"A price runs from 0 to {LARGEST:g}, so it cannot be {price:g}.")
         outcome, key = _as_outcome(sold), object()
-        self.terms = admit(self._driver, self.terms, np.array([price]))
-        self._driver.issue(price, key)
+        if self._catalogue is None and product is None:
+            self.terms = admit(self._driver, self.terms, np.array([price]))
+            self._driver.issue(price, key)
+        else:
+            catalogue, name = self._product_key(product)
+            own = catalogue.find(name) or Product(name, self.terms, self.seed)
+            own.terms = admit(own, own.terms, np.array([price]))
+            catalogue.issue_with(np.array([catalogue.number_of(own)]), price, key)
         self._driver.settle(key, outcome)
 
     @property
     @locked
-    def account(self) -> Account:
-        """A snapshot of the revenue so far, beside the best fixed price."""
-        return Account(self._driver.copy(), self.terms)
+    def account(self) -> Any:
+        """A snapshot of the revenue so far, beside the best fixed price: an `Account`, or a `CatalogueAccount`."""
+        return CatalogueAccount(self._catalogue) if self._catalogue else Account(self._driver.copy(), self.terms)
 
     def __repr__(self) -> str:
         terms = self.terms
         return f"<Seller from {terms.prices[0]:g} to {terms.prices[-1]:g}: {terms.rule_name}, {terms.feedback} seen>"
 
     def _page(self, title: str | None) -> Page:
-        from hannan.pricing.report.page import pricing_page
-
-        return pricing_page(self.account, title)
+        return page_of(self.account, title, {}, [])
 
     def _settings(self) -> dict[str, Any]:
-        return self.terms.to_json()
+        return self.terms.to_json() | (self._catalogue.settings() if self._catalogue else {})
+
+    def _product_key(self, product: Any) -> tuple[Catalogue, str]:
+        if self._catalogue is None:
+            raise InputError("This seller was made without by=…, so it has only one product.")
+        if not all(labels := labels_of(product, self._catalogue.by)):
+            raise InputError(f"Name the product, with a label for each of {quoted(self._catalogue.by)}.")
+        return self._catalogue, join_key(labels)
+
+    def _offer_product(self, key: Hashable, product: Any) -> Offer:
+        catalogue, name = self._product_key(product)
+        if key not in self._waiting.rows:
+            number = catalogue.number_of(catalogue.find(name) or Product(name, self.terms, self.seed))
+            catalogue.issue_with(np.array([number]), math.nan, key)
+        elif catalogue.tickets[self._waiting.rows[key], PRODUCT] != catalogue.numbers.get(name):
+            raise InputError(f"An offer of another product waits under {key!r}. Give each offer its own key.")
+        return self._waiting_offer(key)
 
     def _waiting_offer(self, key: Hashable) -> Offer:
-        price, probability = self._driver.tickets[self._waiting.rows[key]].tolist()
+        price, probability = self._driver.tickets[self._waiting.rows[key], [ISSUED, CHANCE]].tolist()
         return Offer(price, probability, key)
 
     def _named(self, offer: Offer | None, key: Hashable) -> Offer:
@@ -177,5 +229,11 @@ def _as_outcome(sold: Any) -> float:
 
 def reopen(path: Path, *, rule: Rule | None = None) -> Seller:
     seller = Seller.__new__(Seller)
-    seller._load(path, lambda settings: seller._start(Terms.from_json(settings, rule)))
+
+    def start(saved: dict[str, Any]) -> OnlineDriver[SellerModel]:
+        terms = Terms.from_json(saved, rule)
+        seller._use(terms, catalogue := Catalogue.from_settings(saved, terms, 0, rule) if saved.get("by") else None)
+        return catalogue or OnlineDriver(SellerModel.start(terms), 0)
+
+    seller._load(path, start)
     return seller

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from hannan.pricing.account import Account
+from hannan.pricing.catalogue_account import CatalogueAccount
 from hannan.report.summary import as_notes, definitions, screen
 from hannan.text import columns, counted
 
@@ -38,7 +39,7 @@ def verdict(account: Account) -> str:
     return f"{earned}: {account.revenue / most:.1%} of what the best fixed price, {best}, would have earned."
 
 
-def regret_in_words(account: Account) -> str:
+def regret_in_words(account: Account | CatalogueAccount) -> str:
     regret = money(account.regret)
     if account.is_estimate:
         regret = f"about {regret}"
