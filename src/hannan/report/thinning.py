@@ -1,8 +1,10 @@
 """Long series cut down to what a screen can show."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from hannan.numerics.arrays import Floats, Integers
+from hannan.numerics.arrays import Flags, Floats, Integers
 from hannan.report.parts import Columns
 
 
@@ -11,28 +13,32 @@ def stretches(size: int, most: int) -> Integers:
     return np.arange(min(size, most)) * size // max(1, min(size, most))
 
 
-def keep_spikes(data: Columns, guides: list[str], most: int) -> Columns:
-    """At most `most` points: the two ends, and each guide column's least and greatest in every stretch."""
-    size = data["x"].size
+def spikes(guides: Sequence[Floats], most: int) -> Integers:
+    """At most `most` places: the two ends, and each guide's least and greatest in every stretch."""
+    size = guides[0].size
     if size <= most:
-        return data
+        return np.arange(size)
     length = -(-size // max(1, (most - 2) // (2 * len(guides))))
     starts = np.arange(0, size, length)
     kept = [np.array([0, size - 1])]
-    for name in guides:
-        grid = np.append(data[name], np.full(-size % length, np.nan)).reshape(-1, length)
+    for guide in guides:
+        grid = np.append(guide, np.full(-size % length, np.nan)).reshape(-1, length)
         kept += [starts + np.where(np.isnan(grid), np.inf, signed).argmin(1) for signed in (grid, -grid)]
-    points = np.unique(np.concatenate(kept))
-    return {name: column[points] for name, column in data.items()}
+    return np.unique(np.concatenate(kept))
 
 
-def keep_latest(data: Columns, guides: list[str], most: int) -> tuple[Columns, float | None]:
-    """At most `most` points: the latest in full, and the spikes of the rest. Also the x at which those two meet."""
-    if data["x"].size <= most:
-        return data, None
-    cut = data["x"].size - most // 2
-    early = keep_spikes({name: column[:cut] for name, column in data.items()}, guides, most // 2)
-    return {name: np.append(early[name], column[cut:]) for name, column in data.items()}, float(data["x"][cut])
+def keep_spikes(data: Columns, guides: list[str], most: int) -> Columns:
+    places = spikes([data[name] for name in guides], most)
+    return {name: column[places] for name, column in data.items()}
+
+
+def keep_latest(guides: Sequence[Floats], most: int) -> tuple[Flags, int]:
+    """Flags for at most `most` places: the latest in full, and the spikes of the rest. Also how many are in full."""
+    size = guides[0].size
+    in_full = size if size <= most else most // 2
+    is_kept = np.arange(size) >= size - in_full
+    is_kept[spikes([guide[: size - in_full] for guide in guides], most - in_full)] = True
+    return is_kept, in_full
 
 
 def gap_starts(times: Floats) -> Integers:

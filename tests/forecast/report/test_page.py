@@ -13,7 +13,7 @@ from hannan.forecast.report.notebook import notebook_html
 from hannan.forecast.report.page import forecast_page, plot
 from hannan.report.page import write_page
 from tests.browser import drawn
-from tests.forecast.report.runs import combined, quantiles, rolling, table
+from tests.forecast.report.runs import combined, quantiles, rolling, table, unsettled
 
 HOSTILE = ["</script><script>window.hit=1</script>", "<img src=x onerror=window.hit=1>", "$$x^2$$", "@{x}", "=1+1"]
 
@@ -180,3 +180,11 @@ def test_of_many_series_the_largest_and_worst_are_offered(tmp_path):
     assert picker.menus["Series"][0] == "s7000"
     assert "s9000" in picker.menus["Series"]
     assert f"{len(picker.menus['Series'])} of the 10,000 series" in note
+
+
+@pytest.mark.slow
+def test_every_list_at_its_longest_stays_small(tmp_path):
+    names = ["good", *(f"model {k}" for k in range(11))]
+    frame = rolling(unsettled(table(30, [f"a long name for series {k}" for k in range(1200)], names), 28))
+    write_page(forecast_page(*combined(frame, rule="ftl")), tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 5e6

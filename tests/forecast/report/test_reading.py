@@ -54,8 +54,10 @@ def test_a_week_of_two_years_shows_every_hour_with_its_own_weights(read):
     hours = pd.date_range("2016-01-04", periods=17_472, freq="h")
     frame = table(hours.size, experts=["good", *(f"model {k}" for k in range(7))]).assign(t=hours)
     frame.loc[100, "y"] = 5000
+    frame.iloc[240:243, 3:] = np.nan
     result, tab = read(frame, block="day", interval=[0.8, 0.95])
     assert "averages of 18 points" in tab.locator(".aside").nth(1).inner_text()
+    assert [len(pieces) for pieces in areas(tab, 1)] == [2] * 8  # however short the gap
     zoom(tab, "2017-01-23", "2017-01-29")
     week = frame.t.between("2017-01-23", "2017-01-29 23:00")
     np.testing.assert_allclose(drawn(tab, "outcome")[1], frame.y[week], rtol=1e-6)

@@ -19,7 +19,7 @@ _BUDGET = 650_000  # numbers in all the views, at about four characters each
 _CAPTION_COST = 40  # of a view, in the same units
 _SERIES_IN_FULL = 12  # the budget is shared among this many at least, before a long series is thinned
 _FEWEST_POINTS = 600
-_NOTEBOOK_POINTS = 100_000
+_NOTEBOOK_POINTS = 30_000
 _MOST_SERIES = 500
 _MOST_HORIZONS = 6
 _MOST_ROUNDS = 4
@@ -79,7 +79,7 @@ class SeriesPicker:
         for series in self._notable:
             rows = self._rows(series)
             own = [choice(rows, points) for choice in self._choices.values()]
-            spent += sum(columns * view.data["x"].size + _CAPTION_COST for view in own)
+            spent += sum(map(_cost, own))
             if views and spent > 1.05 * _BUDGET:  # gaps and rounds come on top of the shares
                 break
             views[series] = own
@@ -144,3 +144,8 @@ class SeriesPicker:
     def _rows(self, series: int) -> Integers:
         rows = np.flatnonzero(self._panel.series.codes == series)
         return rows[np.argsort(self._panel.clock.time[rows], kind="stable")]
+
+
+def _cost(view: View) -> int:
+    """NaN packs into next to nothing."""
+    return _CAPTION_COST + int(np.isfinite(list(view.data.values())).sum())

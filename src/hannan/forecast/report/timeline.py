@@ -9,7 +9,7 @@ from hannan.forecast.report.facts import score_name
 from hannan.forecast.report.ranges import Ranges
 from hannan.forecast.report.verdict import against, expert_name
 from hannan.losses import is_for_probabilities
-from hannan.numerics.arrays import Floats, Integers
+from hannan.numerics.arrays import Flags, Floats, Integers
 from hannan.report.parts import ACCENT, FAINT, GREY, INK, PALETTE, Band, Chart, Layer, Line, Mark, View
 from hannan.report.thinning import averages, gap_starts, keep_latest, with_gaps
 from hannan.text import counted, number
@@ -32,25 +32,26 @@ class Timeline:
 
     def view(self, rows: Integers, most: int, earlier: Integers | None = None, lead: str = "") -> View:
         """`rows` are in order of time. `earlier` rows come before them, and give only their outcomes."""
-        own = rows
-        rows = rows if earlier is None else np.append(earlier, rows)
+        own, rows = rows, rows if earlier is None else np.append(earlier, rows)
         time = self.run.panel.clock.time[rows]
-        starts = np.flatnonzero(np.diff(time, prepend=-np.inf))
-        data = self._forecasts(rows) | self._weights(rows)
-        for name in data.keys() - {"outcome"}:
-            data[name][: rows.size - own.size] = np.nan
-        x = self._x[rows[starts]]
-        data = {"x": x} | {name: averages(values, starts) for name, values in data.items()}
-        kept, thinned_until = keep_latest(data, list(data)[1:3], most)
+        is_first = np.diff(time, prepend=-np.inf) > 0
+        starts, x = np.flatnonzero(is_first), self._x[rows[is_first]]
 
-        future = opens_at = None
-        if ahead := np.count_nonzero(self._is_upcoming[rows[starts]]):
-            first = int(self._is_upcoming[rows[starts]].argmax())
-            future = float(x[max(first - 1, 0) : first + 1].mean())
-            recent = max(_RECENT, 4 * int(ahead))
-            opens_at = float(x[first - recent]) if first > 2 * recent else None
-        caption = lead + self._caption(own, thinned_until is not None, most // 2)
-        return View(caption, with_gaps(kept, x[gap_starts(time[starts])]), future, opens_at, thinned_until)
+        # Only two columns are made for every row: they decide which times are kept.
+        guides = [averages(values[rows], starts) for values in (self.run.issued.forecast, self.run.panel.outcomes)]
+        is_kept, in_full = keep_latest(guides, most)
+        places = np.flatnonzero(is_kept[is_first.cumsum() - 1])
+        data = self._forecasts(rows[places]) | self._weights(rows[places])
+        for name in data.keys() - {"outcome"}:
+            data[name][places < rows.size - own.size] = np.nan
+        data = {name: averages(values, np.flatnonzero(is_first[places])) for name, values in data.items()}
+        data = dict(with_gaps({"x": x[is_kept], **data}, x[gap_starts(time[starts])]))
+
+        caption = lead + self._caption(own)
+        if in_full < x.size:
+            caption += f" The latest {in_full:,} are drawn in full; before them, only each stretch's highs and lows."
+        thinned_until = float(x[-in_full]) if in_full < x.size else None
+        return View(caption, data, *_future(x, self._is_upcoming[rows[starts]]), thinned_until)
 
     def charts(self, view: View, which: str = "") -> list[Chart]:
         def chart(title: str, marks: list[Mark], height: int, percent: bool = False) -> Chart:
@@ -72,7 +73,7 @@ class Timeline:
             charts.append(chart("Correction, added to the weighted experts", [line], 150, is_probability))
         return charts
 
-    def _caption(self, rows: Integers, is_thinned: bool, in_full: int) -> str:
+    def _caption(self, rows: Integers) -> str:
         if not rows.size:
             return "This series has no such forecasts."
         panel, found = self.run.panel, self.by_series
@@ -87,12 +88,9 @@ class Timeline:
         caption += "."
         if rows.size > times * panel.level.labels.size:
             caption += " Rows that share a time are averaged."
-        if is_thinned:
-            caption += f" The latest {in_full:,} are drawn in full; before them, only each stretch's highs and lows."
         return caption
 
     def _forecasts(self, rows: Integers) -> dict[str, Floats]:
-        """The first chart's columns. Thinning keeps the extremes of the first two."""
         panel, forecast = self.run.panel, self.run.issued.forecast[rows]
         if self._classes:
             levels = panel.level.codes[rows]
@@ -124,3 +122,11 @@ class Timeline:
             Line("mean", "Plain mean", GREY, 1, dashed=True, hidden=bool(self.ranges.names)),
             *(Line(f"e{i}", expert_name(self.run, i), colour, 1.2, hidden=True) for i, colour in self._experts.items()),
         ]
+
+
+def _future(x: Floats, is_upcoming: Flags) -> tuple[float | None, float | None]:
+    """Where the future starts and, after a long history, where to open so that it is more than a sliver."""
+    if not is_upcoming.any():
+        return None, None
+    first, recent = int(is_upcoming.argmax()), max(_RECENT, 4 * int(is_upcoming.sum()))
+    return float(x[max(first - 1, 0) : first + 1].mean()), float(x[first - recent]) if first > 2 * recent else None

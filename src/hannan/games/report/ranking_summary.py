@@ -90,7 +90,7 @@ def notes(standings: Standings) -> list[str]:
         result = "The intervals rest on those." if has_intervals(standings) else "That is too few for intervals."
         said.append(f"{STOPS[standings.stopped]} after {counted(standings.resamples, 'resample')}. {result}")
     if not battles.is_counted:
-        said.append("Intervals need counts: give a log, or --battles-per-pair.")
+        said.append("Intervals need counts of battles. Give a log, or --battles-per-pair.")
     elif (few := _thin_record(standings)) < _FEW:
         said.append(
             f"A quarter of the leaders' pairs had {counted(few, 'battle')} or fewer, so the order is partly luck. "

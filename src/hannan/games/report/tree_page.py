@@ -48,5 +48,5 @@ def _strategy(solution: TreeSolution, player: int) -> Section:
     ]
     note = "What is played at each information set, and how often that comes up when both keep to this answer."
     if count > _MOST_SETS:
-        note += f" The likeliest {_MOST_SETS:,} of {count:,} are listed; --out has them all."
+        note += f" The likeliest {_MOST_SETS:,} of {count:,} are listed."
     return Section(title, [note, Table(["Information set", "Reached", "Plays"], rows)])

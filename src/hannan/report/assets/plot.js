@@ -39,8 +39,7 @@ class Plot {
         if (mark.width) mark.renderers[0].glyph.line_width = mark.width * (x.length > MANY_POINTS ? 0.6 : 1)
       } else if (mark.shown) {
         if (mark.kind == "Layer") edges = [stack, stack = stack.map((floor, i) => floor + edges[0][i])]
-        const drawn = [x, ...edges].map(values => averages(values, mark.kind == "Layer" ? stretch : 1))
-        mark.renderers[0].data_source.data = outline(scene, ...drawn)
+        mark.renderers[0].data_source.data = outline(scene, ...edges, mark.kind == "Layer" ? stretch : 1)
       }
       if (mark.shown && (mark.label || !this.limits)) heights.push(...edges)
     }
@@ -103,27 +102,26 @@ function dotsOf(mark, values, scene) {
   return values.map((value, i) => mark.label && isAlone(i) ? value : NaN)
 }
 
-// Of each run of `length` values, passing over NaN.
+// Of each `length` values in turn.
 function averages(values, length) {
-  return length < 2 ? values : Float64Array.from({length: Math.ceil(values.length / length)}, (_, k) => {
-    const present = values.subarray(k * length, (k + 1) * length).filter(value => !isNaN(value))
-    return present.reduce((sum, value) => sum + value, 0) / present.length
+  return Array.from({length: Math.ceil(values.length / length)}, (_, k) => {
+    const some = values.subarray(k * length, (k + 1) * length)
+    return some.reduce((sum, value) => sum + value, 0) / some.length
   })
 }
 
-// A polygon for each unbroken stretch, with NaN between them. A lone point is widened, to be seen.
-function outline({start, end, isSample}, x, low, high) {
-  const xs = [], ys = [], reach = (end - start) / 400
-  const add = (across, up) => (xs.push(across), ys.push(up))
+// A polygon for each unbroken piece, with NaN between them. A lone point is widened, to be seen.
+function outline({data: {x}, start, end, isSample}, low, high, stretch) {
+  const polygons = {x: [], y: []}
   for (let first = 0, last = 0; first < x.length; first = ++last) {
     if (isNaN(low[first] + high[first])) continue
     while (!isSample(x[last]) && !isNaN(low[last + 1] + high[last + 1])) last++
-    const widen = first == last ? reach : 0
-    add(x[first] - widen, high[first])
-    add(x[first] - widen, low[first])
-    for (let i = first; i <= last; i++) add(x[i] + widen, low[i])
-    for (let i = last; i >= first; i--) add(x[i] + widen, high[i])
-    add(NaN, NaN)
+    const widen = first == last ? (end - start) / 400 : 0
+    const [across, lower, upper] = [x, low, high].map(values => averages(values.subarray(first, last + 1), stretch))
+    const edge = heights => [heights[0], ...heights, heights.at(-1)]
+    const xs = [x[first] - widen, ...across, x[last] + widen]
+    polygons.x.push([...xs, ...xs.toReversed(), NaN])
+    polygons.y.push([...edge(lower), ...edge(upper).toReversed(), NaN])
   }
-  return {x: Float64Array.from(xs), y: Float64Array.from(ys)}
+  return {x: Float64Array.from(polygons.x.flat()), y: Float64Array.from(polygons.y.flat())}
 }
