@@ -26,3 +26,16 @@ def test_only_the_bin_that_is_off_is_named(tmp_path, visit):
     assert tab.inner_text(".answer").endswith("where they said about 85.0% (it happened 70.0% of the time).")
     assert np.isfinite(drawn(tab, "off dots", 1)[1]).tolist() == [False, False, True]
     assert point_at(tab, 55, 1)[1:] == ["Raw -20%", "Within chance -25% to 25%"]  # 6 to 16 of its own 20
+
+
+def test_classes_are_judged_apart_and_groups_are_listed(tmp_path, visit):
+    random = np.random.default_rng(0)
+    happened = random.choice(["cat", "dog", "eel"], 3000, p=[0.45, 0.15, 0.4])  # binned together, the faults cancel
+    table = pd.DataFrame({"cat": 0.3, "dog": 0.3, "eel": 0.4, "y": happened, "zoo": ["north", "north", "south"] * 1000})
+    hannan.calibrate(table, probability=["cat", "dog", "eel"], by="zoo").report(tmp_path / "page.html")
+    tab = visit(tmp_path / "page.html")
+    answer = tab.inner_text(".answer")
+    assert answer.startswith("The raw probabilities of cat were off")
+    assert answer.endswith("So were those of dog.")
+    groups = tab.locator("section", has=tab.get_by_role("heading", name="Groups"))
+    assert groups.locator("td:nth-child(-n+2)").all_inner_texts() == ["zoo north", "2,000", "zoo south", "1,000"]

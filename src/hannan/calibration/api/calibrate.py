@@ -10,7 +10,7 @@ from hannan.calibration.groups import Groups
 from hannan.calibration.intake import classes as class_columns
 from hannan.calibration.intake.hidden_groups import miscalibrated
 from hannan.calibration.model import SavedSettings
-from hannan.calibration.report.summary import Waiting, summarise
+from hannan.calibration.report.summary import Waiting, still_off, summarise
 from hannan.calibration.scorecard import Scorecard
 from hannan.errors import InputError
 from hannan.numerics.arrays import Floats, last_rows, rank_rows
@@ -55,7 +55,8 @@ class Calibrated(TableResult):
     def _page(self, title: str | None) -> Page:
         from hannan.calibration.report.page import calibration_page
 
-        return calibration_page(self.scores, title, self._input_summary.facts, self._input_summary.notes)
+        notes = [*still_off(self.miscalibrated), *self._input_summary.notes]
+        return calibration_page(self.scores, title, self._input_summary.facts, notes)
 
 
 def calibrate(

@@ -23,27 +23,28 @@ class Luck(NamedTuple):
     is_off: NDArray[np.bool_]
 
 
-def luck(bins: Reliability) -> Luck:
-    """Exact binomial limits, with Bonferroni's allowance for the number of bins."""
-    tail = _CHANCE / (2 * bins.count.size)
+def luck(bins: Reliability, classes: int = 1) -> Luck:
+    """Exact binomial limits, with Bonferroni's allowance for the number of bins, and of classes that are judged."""
+    tail = _CHANCE / (2 * bins.count.size * classes)
     low, high = (binom.ppf(end, bins.count, bins.forecast.clip(0, 1)) / bins.count for end in (tail, 1 - tail))
     return Luck(low, high, (bins.frequency < low - 1e-12) | (bins.frequency > high + 1e-12))
 
 
-def where_off(bins: Reliability, whose: str) -> str:
-    if not (off := np.flatnonzero(luck(bins).is_off)).size:
-        return f"The {whose} probabilities were nowhere off by more than chance."
+def where_off(bins: Reliability, what: str, classes: int = 1) -> str:
+    if not (off := np.flatnonzero(luck(bins, classes).is_off)).size:
+        return f"The {what} were nowhere off by more than chance."
     off = off[np.argsort(-(bins.count * (bins.frequency - bins.forecast) ** 2)[off], kind="stable")]
     places = [f"{bins.forecast[k]:.1%} (it happened {bins.frequency[k]:.1%} of the time)" for k in off[:1]]
     places += [f"{bins.forecast[k]:.1%} ({bins.frequency[k]:.1%})" for k in off[1:]]
-    return f"The {whose} probabilities were off by more than chance where they said about {listing(places, 4)}."
+    return f"The {what} were off by more than chance where they said about {listing(places, 4)}."
 
 
 def reliability_section(raw: Reliability, calibrated: Reliability) -> Section:
     note = f"Forecasts are grouped in {BINS} bins. Above the diagonal, the event came more often than was said."
     bands = (
         "Each band below is what chance allows for the number of those forecasts in each bin. Calibrated, independent "
-        f"forecasts stay inside it in every bin {1 - _CHANCE:.0%} of the time. {where_off(calibrated, 'calibrated')}"
+        f"forecasts stay inside it in every bin {1 - _CHANCE:.0%} of the time. "
+        + where_off(calibrated, "calibrated probabilities")
     )
     misses = _misses(raw, "Raw", _RAW), _misses(calibrated, "Calibrated", ACCENT)
     return Section("Reliability", [note, _diagram(raw, calibrated), bands, *misses, _bins(raw, calibrated)])

@@ -55,6 +55,10 @@ def group_rows(scores: Scorecard, most: int) -> list[list[str]]:
     ]
 
 
+def still_off(hidden: Sequence[str]) -> list[str]:
+    return [f"The groups in {quoted(hidden)} are still miscalibrated."] if hidden else []
+
+
 def summarise(
     scores: Scorecard, facts: Mapping[str, str], notes: Sequence[str], waiting: Sequence[Waiting], hidden: Sequence[str]
 ) -> str:
@@ -65,7 +69,7 @@ def summarise(
     groups = columns(group_rows(scores, _GROUPS_SHOWN)) if scores.groups else []
     if (more := len(scores.groups) - _GROUPS_SHOWN) > 0:
         groups.append(f"and {more:,} more, which --json lists")
-    first = [verdict(scores)[0], *([f"But the groups in {quoted(hidden)} are still miscalibrated."] if hidden else [])]
+    first = [verdict(scores)[0], *still_off(hidden)]
     ahead = [[f"row {row:,} {of}".strip(), score_text(raw), score_text(ours)] for row, raw, ours, of in waiting]
     last = columns([["No outcome yet", "raw", "calibrated"], *ahead]) if ahead else []
     described = definitions({**facts, "Guarantee": guarantee(scores)})
