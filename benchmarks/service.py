@@ -1,4 +1,4 @@
-"""`hannan serve` under 32 clients on loopback: python -m benchmarks.service [load | kills]"""
+"""`hannan serve` under 32 clients on loopback: python -m benchmarks.service [load | batches | kills]"""
 
 import asyncio
 import sys
@@ -8,10 +8,12 @@ from time import perf_counter
 
 import numpy as np
 
+from benchmarks.parts import verdict
 from benchmarks.server import JOBS, Client, Server, survive_kills, work
 from benchmarks.timing import show
 
 CLIENTS, KILLS = 32, 50
+SERIES = 2000
 
 
 async def load(server, kind, seconds, first_seed):
@@ -35,7 +37,32 @@ async def load(server, kind, seconds, first_seed):
     show(f"{kind}, {issued:,} tickets", *speed, f"{perf_counter() - start:.1f}", f"{size / 1e6:.0f}")
 
 
+async def batches(server, rounds):
+    """One client forecasts every series, and then settles them. Only the time from sending to the answer counts."""
+    client, rng, seconds = Client(server.port), np.random.default_rng(0), np.zeros(2)
+    await client.send("PUT", "/combiners/many", {})
+    for t in range(rounds):
+        y = rng.normal(100, 10, SERIES)
+        rows = (y[:, None] + rng.normal(size=(SERIES, 10)) * np.arange(1, 11)).round(3).tolist()
+        experts, tickets = [f"m{i}" for i in range(10)], [f"{t:05}-{k:04}" for k in range(SERIES)]
+        questions = [
+            {"ticket": tickets[k], "series": f"s{k}", "forecasts": dict(zip(experts, row, strict=True))}
+            for k, row in enumerate(rows)
+        ]
+        await client.send("POST", "/combiners/many/forecasts/batch", questions)
+        outcomes = [{"ticket": ticket, "outcome": value} for ticket, value in zip(tickets, y.tolist(), strict=True)]
+        await client.send("POST", "/combiners/many/outcomes", outcomes)
+        seconds += np.array(client.seconds[-2:]) * (t > 0)  # the first round adds the series
+    client.close()
+    rates = (rounds - 1) * SERIES / np.append(seconds, seconds.sum())
+    show(f"batches of {SERIES:,} series", *(f"{rate:,.0f}" for rate in rates), verdict(rates[0] >= 50_000))
+
+
 def main(parts):
+    if "batches" in parts:
+        show("", "forecasts/s", "outcomes/s", "both/s", "≥ 50,000")
+        with TemporaryDirectory(dir=".") as folder, Server(Path(folder, "db")) as server:
+            asyncio.run(batches(server, 150))
     if "load" in parts:
         show("", "requests/s", "99%, ms", "restart, s", "file, MB")
         for kind in JOBS:
@@ -49,4 +76,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["load", "kills"])
+    main(sys.argv[1:] or ["load", "batches", "kills"])

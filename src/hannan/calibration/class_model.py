@@ -18,6 +18,7 @@ from hannan.online.driver import CHANCE, FOREVER, ISSUED
 from hannan.online.trace import BinnedTrace
 from hannan.rules import Bound, MLPoly, Rule
 from hannan.rules.base import start
+from hannan.storage.learned import as_records
 
 FORECAST = 2  # where a ticket's distribution starts
 SAID, RAW_SAID, HAPPENED = range(3)  # in `group_sums`
@@ -145,6 +146,13 @@ class ClassModel(NamedTuple):
                 self.group_losses[slot, 0] += self.scale * loss
                 self.group_losses[slot, 1] += self.scale * raw_loss
         self.trace.add(self.scale * loss, self.scale * raw_loss, ticket[ISSUED] - raw[classes - 1])
+
+    def restate(self, ticket: Floats, forecast: Floats) -> None:
+        """Put another forecast on an open ticket."""
+        fields = as_records(ticket[None], self.ticket_type)[0]
+        change = _worst_excess(forecast, fields["raw"]) - _worst_excess(fields["forecast"], fields["raw"])
+        self.guard["worst_total"] += change
+        fields["issued"], fields["forecast"] = forecast[-1], forecast
 
     def bound(self) -> Bound:
         """The bound on the total Brier loss less the raw forecasts'."""

@@ -12,6 +12,7 @@ from typer import Option
 from hannan.errors import InputError, needs_extra
 
 _SHORTEST_TOKEN = 16
+_GRACE_SECONDS = 5  # for requests that are being answered at shutdown
 
 
 def serve(
@@ -24,6 +25,7 @@ def serve(
         import uvicorn
 
         from hannan.service.app import create_app
+        from hannan.service.deadline import DeadlineProtocol
         from hannan.service.gate import is_loopback
 
     token = os.environ.get("HANNAN_TOKEN", "").strip()
@@ -36,7 +38,14 @@ def serve(
     except OSError as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-    config = uvicorn.Config(create_app(db, token or None), log_level="warning", proxy_headers=False, ws="none")
+    config = uvicorn.Config(
+        create_app(db, token or None),
+        log_level="warning",
+        proxy_headers=False,
+        http=DeadlineProtocol,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     print(f"Serving {db} at {address}, with docs at {address}/docs", file=sys.stderr, flush=True)
     # A full collection walks all the compiler's objects, and would stall every request twice a second.

@@ -2,14 +2,15 @@
 
 import asyncio
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from hannan.errors import InputError
+from hannan.storage.store import SERVICE_APPLICATION as _APPLICATION
 
-FORMAT = 1
-_APPLICATION = int.from_bytes(b"hnsv")
-_SCHEMA = f"""
-begin; pragma application_id = {_APPLICATION}; pragma user_version = {FORMAT};
+FORMAT = 2
+_FORMAT_1 = f"""
+begin; pragma application_id = {_APPLICATION}; pragma user_version = 1;
 create table learners (
     id integer primary key, kind text not null, name text not null, settings text not null, counts text not null,
     snapshot blob not null, unique (kind, name));
@@ -22,6 +23,19 @@ create table tickets (
     primary key (learner, ticket)) without rowid;
 create index tickets_by_age on tickets (learner, closed_step, issued_at);
 commit"""
+# An event holds all the steps of a request, and a learner keeps the snapshot before its latest.
+_TO_FORMAT_2 = """
+begin; pragma user_version = 2;
+alter table learners add column base_counts text;
+alter table learners add column base blob;
+alter table events rename to single_events;
+create table events (
+    learner integer not null references learners on delete cascade, step integer not null, action text not null,
+    body text not null, unique (learner, step));
+insert into events select learner, step, action, '[[' || json_quote(ticket) || ',' || body || ']]' from single_events;
+drop table single_events;
+commit"""
+_BACKUP_PAGES = 2048  # at a time; requests wait while these are copied
 
 
 class Database:
@@ -47,7 +61,22 @@ class Database:
             what = "is from a newer hannan" if application == _APPLICATION else "is not a database of hannan serve"
             raise InputError(f"{path} {what}. It has not been changed.")
         self.sql.executescript("pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = off")
-        self.sql.executescript("begin immediate; commit" if tables else _SCHEMA)
+        self.sql.executescript("begin immediate; commit" if tables else _FORMAT_1)
+        if not tables or version < FORMAT:
+            self.sql.executescript(f"{_TO_FORMAT_2}; pragma wal_checkpoint(truncate)")
+
+    @property
+    def size(self) -> int:
+        return int(
+            self.sql.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[0]
+        )
+
+    def back_up(self, path: Path) -> None:
+        """Copy what is committed, from any thread. SQLite copies between transactions, and keeps up with them."""
+        with closing(sqlite3.connect(path)) as copy:
+            copy.execute("pragma synchronous = off")
+            self.sql.backup(copy, pages=_BACKUP_PAGES, sleep=0.001)
+            copy.execute("pragma journal_mode = delete")
 
     async def durable(self) -> None:
         """Return once all that has been written so far is on disk."""

@@ -76,4 +76,4 @@ async def _whole_body(receive: Receive) -> Message:
             raise Refusal(413, ("body",), f"A body may have up to {MOST_BODY_BYTES:,} bytes.")
         if not message.get("more_body"):
             return {"type": "http.request", "body": bytes(body)}
-    return message
+    raise Refusal(400, ("body",), "The client left before it had sent the whole body.")

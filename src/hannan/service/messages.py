@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from hannan.calibration.groups import MOST_CLASSES
 from hannan.forecast.setup import LARGEST_VALUE
 from hannan.forecast.slots import MOST_HORIZONS
 from hannan.pricing.terms import LARGEST as LARGEST_PRICE
@@ -12,7 +13,7 @@ MOST_BODY_BYTES = 2**20
 MOST_LEARNERS = 1000
 MOST_EXPERTS = 1000
 MOST_OPEN_TICKETS = 100_000
-MOST_OUTCOMES = 10_000
+MOST_IN_A_BATCH = 10_000
 _DAY = 86_400
 
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._:-]{0,99}$"
@@ -20,14 +21,21 @@ Ticket = Annotated[str, Field(pattern=NAME)]
 _Label = Annotated[str, Field(min_length=1, max_length=200)]
 _Number = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 _Price = Annotated[float, Field(ge=0, le=LARGEST_PRICE)]
+_Prices = Annotated[list[_Price], Field(min_length=1, max_length=1000)] | _Label
 _WHOLE = BeforeValidator(lambda n: int(n) if type(n) is float and n.is_integer() else n)  # in JSON, 2.0 is 2
 _Seed = Annotated[int, Field(ge=0, le=2**53), _WHOLE]
+
+
+_Names = Annotated[list[_Label], Field(max_length=20)]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Labels = _Label | dict[_Label, _Label | None] | None
+Place = tuple[str | int, ...]
 
 
 class Refusal(Exception):
     """A request that changed nothing, because of the field at `place`."""
 
-    def __init__(self, status: int, place: tuple[str | int, ...], message: str) -> None:
+    def __init__(self, status: int, place: Place, message: str) -> None:
         self.status, self.place, self.message = status, place, message
 
 
@@ -59,14 +67,17 @@ class CombinerSettings(Settings):
 
 
 class SellerSettings(Settings):
-    prices: Annotated[list[_Price], Field(min_length=1, max_length=1000)] | _Label = Field(examples=["5:50:2.5"])
+    prices: _Prices = Field(examples=["5:50:2.5"], description="A list, LOW:HIGH:STEP or LOW:HIGH.")
     cost: _Price = 0.0
     feedback: Literal["sales", "bids"] = "sales"
     rule: _Label = "auto"
+    by: _Names = Field([], description="The names that tell products apart. Each product gets its own price.")
     seed: _Seed | None = None
 
 
 class CalibratorSettings(Settings):
+    by: _Names = Field([], description="The ways in which rows are grouped. Each group is calibrated.")
+    classes: list[_Label] = Field([], max_length=MOST_CLASSES, description="A classifier's classes.")
     hedge: bool = False
     seed: _Seed | None = None
 
@@ -79,15 +90,25 @@ class Forecasts(Question):
     forecasts: dict[_Label, _Number | None] = Field(min_length=1, max_length=MOST_EXPERTS)
     series: _Label | None = None
     horizon: Annotated[int, Field(ge=1, le=MOST_HORIZONS), _WHOLE] = 1
+    pool: _Label | None = Field(None, description="Only the series of one pool learn from each other.")
+
+
+class Buyer(Question):
+    product: _Labels = Field(None, description="With by: the one label, or a label for each name.")
+    prices: _Prices | None = Field(None, description="The product's own, if it is new. They cannot change.")
+    cost: _Price | None = Field(None, description="Likewise.")
 
 
 class Probability(Question):
-    probability: float = Field(ge=0, le=1)
+    probability: _Share | dict[_Label, _Share] = Field(description="With classes, one for each.")
+    group: _Labels = Field(None, description="With by: the one label, or a label for each name.")
 
 
 class Outcome(_Sent):
     ticket: Ticket
-    outcome: bool | _Number | None = Field(description="Null closes the ticket, and teaches nothing.")
+    outcome: bool | _Number | _Label | None = Field(
+        description="Text names a class. Null closes the ticket, and teaches nothing."
+    )
 
 
 class Combined(BaseModel):
@@ -104,7 +125,17 @@ class Offered(BaseModel):
 
 class Calibrated(BaseModel):
     ticket: str
-    probability: float
+    probability: float | dict[str, float]
+
+
+class Corrected(BaseModel):
+    corrected: bool = Field(description="False if the ticket already had this outcome.")
+
+
+class OpenTicket(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    ticket: str
+    issued_at: float = Field(description="In seconds since 1970. The answer's fields follow.")
 
 
 class Settled(BaseModel):

@@ -21,6 +21,7 @@ from hannan.drafts import draft_folder
 from hannan.errors import InputError
 
 FORMAT = 2
+SERVICE_APPLICATION = int.from_bytes(b"hnsv")
 _APPLICATION = int.from_bytes(b"hnnn")
 _PIECE_BYTES = 2**26
 _CHECKED_WHOLE_BYTES = 2**24  # in a larger file, each part is checked when it is read
@@ -106,6 +107,11 @@ class Store:
 
     def _check(self) -> None:
         application, version = (self._pragma(name) for name in ("application_id", "user_version"))
+        if application == SERVICE_APPLICATION:
+            raise InputError(
+                f"{self.path} is a database of hannan serve, which holds many learners. Serve it, and get one's "
+                "ledger from /combiners/NAME/ledger, or its saved state from /KIND/NAME/state."
+            )
         if application != _APPLICATION:
             raise _damaged(self.path)
         if version > FORMAT:

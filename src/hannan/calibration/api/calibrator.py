@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan.calibration.class_model import FORECAST
+from hannan.calibration.class_model import FORECAST, ClassModel
 from hannan.calibration.groups import Groups, Model
 from hannan.calibration.model import SavedSettings
 from hannan.calibration.scorecard import Scorecard
@@ -168,6 +168,13 @@ class Calibrator(ScalarLive[Model]):
         from hannan.calibration.report.page import calibration_page
 
         return calibration_page(self.scores, title)
+
+    def _restate(self, key: Hashable, issued: Sequence[float]) -> None:
+        if isinstance(model := self._driver.model, ClassModel):
+            forecast = np.array(issued if self._classes else [1 - issued[0], issued[0]])
+            model.restate(self._driver.tickets[self._waiting.rows[key]], forecast)
+        else:
+            super()._restate(key, issued)
 
     def _settings(self) -> dict[str, Any]:
         return dict(self._groups.settings())

@@ -33,14 +33,18 @@ def read_row(forecasts: Any, names: list[str]) -> tuple[list[str], Floats]:
     return names, row
 
 
+def series_key(series: Hashable, pool: Hashable) -> tuple[str, str, str]:
+    parts = [*(series if isinstance(series, tuple) else [series]), pool]
+    return join_key(str(part) for part in parts if part is not None), "" if pool is None else str(pool), ""
+
+
 def read_cell(engine: Engine, experts: int, series: Hashable, horizon: int, pool: Hashable) -> int:
     """The number of the row's cell, which joins the engine's slots if it is new."""
     if not (isinstance(horizon, int | np.integer) and horizon >= 1):
         raise InputError(f"horizon counts steps ahead from 1, so it cannot be {horizon!r}.")
     if (forecast_type := engine.setup.forecast_type) != "points":
         raise InputError(f"This state combines {forecast_type}, which need a table: hannan.combine(table, state=…).")
-    slots, parts = engine.slots, [*(series if isinstance(series, tuple) else [series]), pool]
-    key = join_key(str(part) for part in parts if part is not None), "" if pool is None else str(pool), ""
+    slots, key = engine.slots, series_key(series, pool)
     is_new = (slots.series_levels.get(key), horizon - 1) not in slots.cells
     if (len(slots.cells) + is_new) * max(experts, 10) > _MOST_WEIGHTS:
         raise InputError(f"series × horizons × experts (counted as at least 10) may be up to {_MOST_WEIGHTS:,}.")
