@@ -12,6 +12,7 @@ def test_the_next_forecast_comes_with_its_ranges():
     result = hannan.combine(unsettled(table(), 59), rule="mlpol", interval=0.8)
     forecast, low, high = map(number, result.table.iloc[-1, -3:])
     assert str(result).splitlines()[2].endswith(f"is {forecast}; its 80% range is {low} to {high}.")
+    assert str(result).splitlines()[2] in result._repr_html_()
 
 
 def test_quantiles_make_one_line_for_each_time_from_its_latest_issue():
