@@ -90,19 +90,26 @@ JOBS = {  # settings, what is asked for, and a question with its outcome
 }
 
 
-async def work(client, kind, name, seed, stop):
+async def work(client, kind, name, seed, stop, batch=1):
     """Ask and settle, each outcome a round late, until told to stop. Returns all that was acknowledged, in order."""
-    (settings, asked_for, draw), random, history, late = JOBS[kind], np.random.default_rng(seed), [], None
+    (settings, asked_for, draw), random, history, late = JOBS[kind], np.random.default_rng(seed), [], []
+
+    async def post(one, many, bodies):
+        if batch > 1:
+            return await client.send("POST", f"/{kind}/{name}/{many}", bodies)
+        return [await client.send("POST", f"/{kind}/{name}/{one}", bodies[0])]
+
     await client.send("PUT", f"/{kind}/{name}", settings)
     client.seconds.clear()
     while not stop.is_set():
-        question, outcome = draw(random)
-        question["ticket"] = f"{seed}-{len(history)}"
-        answer = await client.send("POST", f"/{kind}/{name}/{asked_for}", question)
+        questions, outcomes = zip(*(draw(random) for _ in range(batch)), strict=True)
+        for k, question in enumerate(questions, len(history)):
+            question["ticket"] = f"{seed}-{k}"
+        answers = await post(asked_for, f"{asked_for}/batch", questions)
         if late:
-            await client.send("POST", f"/{kind}/{name}/outcome", late)
-        history.append((question, answer, late))
-        late = {"ticket": answer["ticket"], "outcome": outcome(answer)}
+            await post("outcome", "outcomes", late)
+        history += zip(questions, answers, [[]] * (batch - 1) + [late], strict=True)
+        late = [{"ticket": own["ticket"], "outcome": of(own)} for own, of in zip(answers, outcomes, strict=True)]
     client.close()
     return history
 
@@ -117,16 +124,18 @@ def disagreements(kind, history):
         else:
             given, said = ("forecasts", "forecast") if kind == "combiners" else ("probability", "probability")
             wrong += abs(learner.predict(question[given], question["ticket"]) - answer[said]) > 1e-9
-        if late:
-            learner.update(key=late["ticket"], **{"sold" if kind == "sellers" else "outcome": late["outcome"]})
+        for own in late:
+            learner.update(key=own["ticket"], **{"sold" if kind == "sellers" else "outcome": own["outcome"]})
     return wrong
 
 
 async def survive_kills(server, kills, clients):
-    """Kill the server under load. Returns how many answers were acknowledged, and how many of those were wrong."""
+    """Kill the server under load, half of it in batches. Returns how many answers came, and how many were wrong."""
     stop, random, kinds = asyncio.Event(), np.random.default_rng(0), [list(JOBS)[k % 3] for k in range(clients)]
     clients = [Client(server.port) for _ in kinds]
-    running = asyncio.gather(*(work(clients[k], kind, f"own{k}", k, stop) for k, kind in enumerate(kinds)))
+    running = asyncio.gather(
+        *(work(clients[k], kind, f"own{k}", k, stop, 1 + 199 * (k % 2)) for k, kind in enumerate(kinds))
+    )
     for killed in range(kills + 1):
         before = [len(client.seconds) for client in clients]
         while not running.done() and any(len(c.seconds) < seen + 3 for c, seen in zip(clients, before, strict=True)):
