@@ -62,6 +62,7 @@ NOT_CALLED = {
     *("Result", "Equilibrium", "TreeEquilibrium", "Ranking", "InputError", "Check", "Play", "Regrets", "Run", "Bound"),
     *("Decomposition", "Reliability", "Scorecard", "Account", "Demand", "Optimum", "Replay", "Decision", "Witness"),
     *("Player", "Rule", "Loss", "FiniteLoss", "LinearLearner", "Strategy", "Target", "VectorGame"),
+    "CatalogueAccount",
 }
 
 

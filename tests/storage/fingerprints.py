@@ -69,6 +69,15 @@ def of_calibrator(hedge):
     return fingerprint([calibrator._driver.model], issued)
 
 
+def of_classifier():
+    calibrator, issued = hannan.Calibrator(by=["a", "b"], classes=range(3)), []
+    for t in range(300):
+        raw = np.cos(t * np.arange(1, 4)) ** 2 + 0.01
+        issued.append(calibrator.predict(raw / raw.sum(), group=(t % 2, t % 5)))
+        calibrator.update(raw.argmax() * (t % 2))
+    return fingerprint([calibrator._driver.model], issued)
+
+
 SUBJECTS = {
     **{f"stage {stage}": partial(of_stage, stage) for stage in Switches._fields},
     **{f"auto {loss}": partial(of_combiner, loss=loss) for loss in ("square", "absolute")},
@@ -77,6 +86,7 @@ SUBJECTS = {
     **{f"seller {rule}": partial(of_seller, prices="0.1:1:0.1", rule=rule) for rule in ("imed", "med", "tsallis")},
     "seller bids": partial(of_seller, prices="0:1", feedback="bids"),
     **{f"calibrator hedge={hedge}": partial(of_calibrator, hedge) for hedge in (False, True)},
+    "calibrator of classes": of_classifier,
 }
 
 
