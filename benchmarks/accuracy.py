@@ -1,4 +1,4 @@
-"""`auto` beside opera, the mean and ML-Poly: python -m benchmarks.accuracy [real | planner | synthetic]"""
+"""`auto` beside its peers: python -m benchmarks.accuracy [suite | covariates | faults | real | planner | synthetic]"""
 
 import sys
 
@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 import hannan
+from benchmarks.faults import FAULTS, after_fault
 from benchmarks.real_data import DATA, FORECASTS, OPTIONS
+from benchmarks.suite import HELD_OUT, covariate_ratios, season_ratios, suite_ratios
 from benchmarks.synthetic import FAMILIES
 from benchmarks.timing import show
 
@@ -70,7 +72,25 @@ def synthetic_ratio(family, rounds, experts, seeds, rule="auto"):
     return auto / min(others)
 
 
+def show_suite():
+    ratios, summary = suite_ratios(), {}
+    for group, own in {"held out": ratios.loc[HELD_OUT], "searched": ratios.drop(HELD_OUT), "all": ratios}.items():
+        summary |= {f"{group}: geometric mean": own.apply(geometric_mean), f"{group}: median table": own.median()}
+        summary[f"{group}: worst table"] = own.max()
+    for table in (ratios, pd.DataFrame(summary).T, season_ratios().to_frame("season ÷ official")):
+        print(table.to_string(float_format="{:.3f}".format, na_rep=""), end="\n\n")
+
+
 def main(parts):
+    if "suite" in parts:
+        show_suite()
+    if "covariates" in parts:
+        print(covariate_ratios().round(3).to_string(), end="\n\n")
+    if "faults" in parts:
+        show("after a fault ÷ the mean", "mean", "worst")
+        for fault in FAULTS:
+            ratios = [after_fault(fault, rounds, seed) for rounds in (1, 3, 7, 14) for seed in range(100, 120)]
+            show(fault, f"{np.mean(ratios):.3f}", f"{max(ratios):.3f}")
     if "real" in parts:
         ratios = real_ratios()
         ratios.loc["geometric mean"] = ratios[["opera", "mean", "best opera"]].apply(geometric_mean)
@@ -84,4 +104,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["real", "planner", "synthetic"])
+    main(sys.argv[1:] or ["suite", "covariates", "faults", "real", "planner", "synthetic"])

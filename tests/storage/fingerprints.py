@@ -39,8 +39,8 @@ def fingerprint(models, issued, concerns=lambda name: True):
     }
 
 
-def of_combiner(concerns=lambda name: True, **options):
-    result = hannan.combine(troubled(), **options)
+def of_combiner(concerns=lambda name: True, table=None, **options):
+    result = hannan.combine(troubled() if table is None else table, **options)
     issued = np.column_stack([result.forecast, result.run.issued.ends])
     return fingerprint(result.run._pass[0].models, issued, concerns)
 
@@ -81,6 +81,9 @@ def of_classifier():
 SUBJECTS = {
     **{f"stage {stage}": partial(of_stage, stage) for stage in Switches._fields},
     **{f"auto {loss}": partial(of_combiner, loss=loss) for loss in ("square", "absolute")},
+    "auto covariates": lambda: of_combiner(
+        table=troubled().assign(a=np.cos(np.arange(240)), b=list("pqr") * 80), covariates="a,b", by="series"
+    ),
     "intervals": partial(of_combiner, rule="mlpol", interval=0.8),
     **{f"rule {name}": partial(of_combiner, rule=name, min=0, max=2000) for name in RULES},
     **{f"seller {rule}": partial(of_seller, prices="0.1:1:0.1", rule=rule) for rule in ("imed", "med", "tsallis")},

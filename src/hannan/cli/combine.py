@@ -23,6 +23,9 @@ def combine(
     experts: Annotated[str | None, option("COL,…", "The forecasts. Default: the other columns of numbers.")] = None,
     ignore: Annotated[str | None, option("COL,…", "Columns to leave out.")] = None,
     compare: Annotated[str | None, option("COL,…", "Forecasts to score beside ours, but not to combine.")] = None,
+    covariates: Annotated[
+        str | None, option("COL,…", "Numbers, flags or categories known beforehand, which correct the forecast.")
+    ] = None,
     model: Annotated[str | None, option("COL", "In a table with a row for each model: its name.")] = None,
     value: Annotated[str | None, option("COL", "In a table with a row for each model: its forecast.")] = None,
     outcomes: Annotated[Path | None, option("FILE", "A second table of outcomes, by series and time.")] = None,

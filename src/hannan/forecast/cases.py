@@ -8,6 +8,7 @@ from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.losses import ClassLog
 from hannan.numerics.arrays import Codes, Floats, Integers, occurrence, rank_pairs, rank_rows
+from hannan.numerics.median import row_medians
 from hannan.numerics.simplex import project_to_simplex
 from hannan.rules import Aggregating
 from hannan.rules.aggregating import substitute_classes
@@ -48,3 +49,19 @@ def make_coherent(setup: Setup, panel: Panel, forecast: Floats, weights: Floats)
         else:
             coherent[rows] = project_to_simplex(forecast[rows])
     return coherent
+
+
+def case_shapes(panel: Panel) -> Floats:
+    """Three columns, from the experts' median at each level: how far that lies from the one at the case's middle level,
+    the mean size of those offsets in the case, and how many levels the case has."""
+    medians, shapes = row_medians(panel.experts), np.zeros((len(panel), 3))
+    for rows in blocks(case_codes(panel), np.flatnonzero(~np.isnan(medians)), levels := row_levels(panel)):
+        own, nearness = medians[rows], np.abs(levels[rows] - 0.5).round(9)
+        is_middle = nearness == nearness.min(1, keepdims=True)
+        offsets = own - (own * is_middle).sum(1, keepdims=True) / is_middle.sum(1, keepdims=True)
+        shapes[rows, 0], shapes[rows, 1], shapes[rows, 2] = (
+            offsets,
+            np.abs(offsets).mean(1, keepdims=True),
+            rows.shape[1],
+        )
+    return shapes

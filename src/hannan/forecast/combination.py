@@ -1,5 +1,6 @@
 """The forecasts for a panel, and everything that follows from them, each computed when first asked for."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from hannan.forecast.drive import Progress
 from hannan.forecast.engine import Engine, Issued, Pass
+from hannan.forecast.faulty_rows import faulty_runs
 from hannan.forecast.guarantee import guarantee
 from hannan.forecast.model import EXPERT_SCREENED
 from hannan.forecast.panel import Panel
@@ -90,6 +92,23 @@ class Combination(Locked):
         return self.issued.flags
 
     @cached_property
+    def faulty_runs(self) -> list[Integers]:
+        return faulty_runs(self.panel, self.flags)
+
+    @cached_property
+    def covariate_gains(self) -> dict[str, float]:
+        """The share by which each covariate lowers the score, against a run in which it is empty."""
+        covariates, gains = self.panel.covariates, {}
+        if covariates is not None and self.scores.cases:
+            for k, name in enumerate(self.setup.covariates):
+                lacking = replace(
+                    self.panel, covariates=np.where(np.arange(covariates.shape[1]) == k, np.nan, covariates)
+                )
+                without = Combination(self.setup, lacking).scores.combined
+                gains[name] = 1 - self.scores.combined / without if without else 0.0
+        return gains
+
+    @cached_property
     def screened_experts(self) -> list[str]:
         """In rows flagged as screened, the experts farthest from the median, the most frequent first."""
         experts = self.panel.experts[np.flatnonzero(self.issued.flags & EXPERT_SCREENED)]
@@ -119,5 +138,11 @@ class RecordedCombination(Combination):
     def __init__(self, setup: Setup, panel: Panel, issued: Issued, weights_now: Floats | None, no_bound: str) -> None:
         super().__init__(setup, panel)
         bound = Bound(None, no_bound) if no_bound else None
-        known = {"issued": issued, "horizon": panel.horizon, "current_weights": weights_now, "bound": bound}
+        known: dict[str, Any] = {
+            "issued": issued,
+            "horizon": panel.horizon,
+            "current_weights": weights_now,
+            "bound": bound,
+        }
+        known |= {"covariate_gains": {} if no_bound else None}  # a fresh run would not compare with these
         vars(self).update({name: value for name, value in known.items() if value is not None})

@@ -19,6 +19,7 @@ from hannan.numerics.machine import prefetch, prefetch_at, unsigned
 from hannan.numerics.state import is_scratch, map_fields, named_arrays
 
 Progress = Callable[[float], None]  # called with each share of the work as it is done
+NO_CONTEXT: Floats = np.zeros((0, 0))
 _sharing_cores = ContextVar("sharing_cores", default=False)
 _SMALL_BYTES = 200_000
 _VALUES_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so it returns this often
@@ -35,6 +36,7 @@ class Batch(NamedTuple):
     forecast: Floats
     flags: NDArray[np.uint8]
     weights: Floats  # without rows, unless they are wanted
+    context: Floats = NO_CONTEXT  # what else is known of each row; it is copied to the end of the ticket
 
 
 def workers(values: int) -> int:
@@ -107,6 +109,8 @@ def _take_steps(model: Model, batch: Batch, steps: Codes) -> None:
         row = step if step >= 0 else ~step
         cell, experts, ticket = unsigned(batch.cell[row]), batch.experts[row], batch.tickets[batch.ticket_row[row]]
         if step >= 0:
+            for i in range(batch.context.shape[1]):
+                ticket[i - batch.context.shape[1]] = batch.context[row, i]
             batch.forecast[row], batch.flags[row] = model.predict(cell, experts, ticket)
             if len(batch.weights) and not np.isnan(batch.forecast[row]):
                 model.explain(cell, experts, ticket, batch.weights[row])

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hannan.forecast.auto import Auto
-from hannan.forecast.cases import make_coherent
-from hannan.forecast.drive import Batch, Progress, drive, workers
+from hannan.forecast.cases import case_shapes, make_coherent
+from hannan.forecast.drive import NO_CONTEXT, Batch, Progress, drive, workers
 from hannan.forecast.intervals import Tracker, nest
 from hannan.forecast.mixture import Mixture
-from hannan.forecast.model import Cells, Model, Sizes
+from hannan.forecast.model import OUTCOME_FAULTY, Cells, Model, Sizes
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.forecast.slots import SlotIndex
@@ -113,7 +113,7 @@ class Engine:
         events = order_events(schedule, already_issued, workers(panel.experts.size))
         batches: list[Batch] = []
 
-        def run_model(inputs: Floats, weighed: bool) -> Batch:
+        def run_model(inputs: Floats, weighed: bool, context: Floats = NO_CONTEXT) -> Batch:
             model, forecast = self.models[len(batches)], np.empty(len(panel))
             tickets = np.zeros((events.ticket_rows, width(model.ticket_type)))
             if held:
@@ -121,13 +121,14 @@ class Engine:
                 tickets[:already_issued, : earlier.shape[1]], forecast[:already_issued] = earlier, earlier[:, 0]
             weights = np.zeros((len(panel) if weighed else 0, inputs.shape[1]))
             flags = np.zeros(len(panel), np.uint8)
-            batches.append(Batch(inputs, panel.outcomes, cell, events.ticket_row, tickets, forecast, flags, weights))
+            outcomes = _sound_outcomes(batches[0]) if batches else panel.outcomes
+            batches.append(Batch(inputs, outcomes, cell, events.ticket_row, tickets, forecast, flags, weights, context))
             report = (lambda share: progress(share / len(self.models))) if progress else None
             drive(model, batches[-1], events.steps, events.tasks, report)
             return batches[-1]
 
         substitutes = self.setup.forecast_type == "classes" and isinstance(self.setup.rule, Aggregating)
-        main = run_model(panel.experts, keep_weights or substitutes)
+        main = run_model(panel.experts, keep_weights or substitutes, self._context(panel))
         forecast = make_coherent(self.setup, panel, main.forecast, main.weights)
         ends = np.zeros((2, len(panel), len(self.setup.tails)))
         for k in range(len(self.setup.tails)):
@@ -135,9 +136,18 @@ class Engine:
             ends[0, :, k], ends[1, :, k] = tracked.forecast, tracked.flags
         return Pass(Issued(forecast, nest(ends[0], ends[1], self.setup), main.weights, main.flags), schedule, batches)
 
+    def _context(self, panel: Panel) -> Floats:
+        """What `auto` takes besides the experts: the covariates, and the shape of a quantile's case."""
+        parts = [] if panel.covariates is None else [panel.covariates]
+        if self.setup.rule is None and self.setup.forecast_type == "quantiles":
+            parts.append(case_shapes(panel))
+        return np.hstack(parts) if parts and self.setup.rule is None else NO_CONTEXT
+
     def observe_rest(self, finished: Pass) -> None:
         """Take the outcomes that have come, but that no forecast of the pass could use."""
         for model, batch in zip(self.models, finished.batches, strict=True):
+            if batch is not finished.batches[0]:
+                batch = batch._replace(outcomes=_sound_outcomes(finished.batches[0]))
             drive(model, batch, ~finished.waiting.astype(np.int32))
 
     def conclude(self, finished: Pass) -> Floats:
@@ -155,6 +165,11 @@ class Engine:
         """The weights that `row` would get now. A forecast closes the open round, so this works on a copy."""
         copy = map_fields(self.models[0], lambda _, value: value.copy() if isinstance(value, np.ndarray) else value)
         return _weigh(copy, row[None].copy(), np.array([cell], np.int32))[0]  # type: ignore[no-any-return]
+
+
+def _sound_outcomes(main: Batch) -> Floats:
+    """Without those that the first model took for faults, which would widen the intervals for long after."""
+    return np.where(main.flags & OUTCOME_FAULTY, np.nan, main.outcomes)
 
 
 def _weigh(model: Model, experts: Floats, cells: Codes) -> Floats:

@@ -45,7 +45,7 @@ class Model(Protocol):
 
     @property
     def ticket_type(self) -> np.dtype[Any]:
-        """The fields of a ticket. The first is what was issued."""
+        """The fields of a ticket. The first is what was issued, and the last are any context of the row."""
 
     @method
     def predict(self, cell: int, row: Floats, ticket: Floats) -> tuple[float, int]:
@@ -63,3 +63,4 @@ class Model(Protocol):
 EXPERT_SCREENED = 1
 OUTCOME_SCREENED = 2
 NO_INTERVAL = 4
+OUTCOME_FAULTY = 8

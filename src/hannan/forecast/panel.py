@@ -23,6 +23,7 @@ class Panel:
     pool: Text
     level: Text  # quantile levels or classes
     horizon: Codes | None = None  # unless given, it follows from the schedule
+    covariates: Floats | None = None  # a column for each of `Setup.covariates`
 
     def __len__(self) -> int:
         return self.outcomes.size
@@ -37,4 +38,5 @@ class Panel:
             pool=self.pool[rows],
             level=self.level[rows],
             horizon=None if self.horizon is None else self.horizon[rows],
+            covariates=None if self.covariates is None else self.covariates[rows],
         )

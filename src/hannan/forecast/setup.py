@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.auto.switches import Switches
+from hannan.forecast.covariates import MOST_COVARIATES
 from hannan.losses import ClassLog, Log, Loss, Pinball, is_for_probabilities, loss_name, parse_loss
 from hannan.rules import Aggregating, Likelihood, Rule, Swap, parse_rule, rule_name
 from hannan.schedule import Timing
@@ -34,6 +35,7 @@ class Setup:
     timing: Timing
     forecast_type: ForecastType
     stages: Switches  # of auto
+    covariates: tuple[str, ...] = ()
 
     @classmethod
     def parse(
@@ -47,6 +49,7 @@ class Setup:
         interval: Coverages = None,
         timing: Timing | None = None,
         levelled: bool = False,
+        covariates: Sequence[str] = (),
     ) -> "Setup":
         """`levelled` says that the table has a column of quantile levels, or of classes."""
         parsed, forecast_type = _loss_and_type(loss, levelled)
@@ -68,7 +71,8 @@ class Setup:
             )
         timing, stages = timing or Timing(), stages or Switches()
         auto = cls(parsed, None, True, bool(shared), float(low), float(high), intervals, timing, forecast_type, stages)
-        return auto if named is None else auto.with_rule(named, gradient)
+        _check_covariates(covariates, corrects=named is None and not shared)
+        return replace(auto, covariates=tuple(covariates)) if named is None else auto.with_rule(named, gradient)
 
     def with_rule(self, rule: Rule, gradient: bool) -> "Setup":
         if isinstance(rule, Swap):  # its slots depend on the number of experts, which here may grow
@@ -93,6 +97,13 @@ class Setup:
     def tails(self) -> list[float]:
         """The quantile levels of the intervals' ends, in increasing order."""
         return sorted((1 + side * coverage) / 2 for coverage in self.intervals for side in (-1, 1))
+
+
+def _check_covariates(names: Sequence[str], corrects: bool) -> None:
+    if names and not corrects:
+        raise InputError("--covariates correct the default rule's forecast, so leave out --rule and --shared.")
+    if len(names) > MOST_COVARIATES:
+        raise InputError(f"There are {len(names):,} covariates, and the limit is {MOST_COVARIATES}.")
 
 
 def _loss_and_type(loss: str | Loss | None, levelled: bool) -> tuple[Loss, ForecastType]:

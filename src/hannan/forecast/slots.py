@@ -19,6 +19,8 @@ class SlotIndex:
         self._setup = setup
         self.series_levels: Numbering[tuple[str, str, str]] = Numbering()  # by series, pool and level
         self.cells: Numbering[tuple[int, int]] = Numbering()  # by series level and horizon
+        self._series: Numbering[tuple[str, str]] = Numbering()
+        self._series_of_series_level: list[int] = []
         self._pools: Numbering[tuple[str, str]] = Numbering()
         self._pool_horizons: Numbering[tuple[int, int]] = Numbering()
         self.pool_of_series_level: list[int] = []
@@ -26,7 +28,7 @@ class SlotIndex:
         self._layout: list[tuple[int, int, int, int, float]] = []
 
     def sizes(self, experts: int) -> Sizes:
-        return Sizes(len(self.cells), len(self.series_levels), len(self._pool_horizons), len(self._pools), experts)
+        return Sizes(len(self.cells), len(self._series), len(self._pool_horizons), len(self._pools), experts)
 
     def lay_out(self, cells: Cells, first: int) -> None:
         """Write the cells from `first` on into `cells`."""
@@ -66,7 +68,9 @@ class SlotIndex:
     def add_series_level(self, key: tuple[str, str, str]) -> int:
         if key not in self.series_levels:
             series, pool, level = key
-            self.pool_of_series_level.append(self._pools[series if self._setup.series_alone else pool, level])
+            apart = "" if self._setup.rule is None else level  # under auto, the levels learn from each other
+            self.pool_of_series_level.append(self._pools[series if self._setup.series_alone else pool, apart])
+            self._series_of_series_level.append(self._series[series, pool])
             self._quantile_of_series_level.append(float(level or getattr(self._setup.loss, "level", 0.0)))
         return self.series_levels[key]
 
@@ -76,7 +80,7 @@ class SlotIndex:
             pool = self.pool_of_series_level[series_level]
             self._layout.append(
                 (
-                    series_level,
+                    self._series_of_series_level[series_level],
                     self._pool_horizons[pool, horizon],
                     pool,
                     horizon,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.forecast.model import Model
+from hannan.forecast.model import OUTCOME_FAULTY, Model
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import check_index
 from hannan.numerics.compiled import Box, Kernel, box
@@ -23,7 +23,8 @@ class Stream:
     """A model with fixed-size arrays in one box, so that a call passes little. `grown` makes a larger one.
 
     `predict(box, line, ticket_row, cell)` forecasts the row in `input_row`, and returns infinity if a value is out
-    of range. `observe(box, line, ticket_row, outcome)` settles a line.
+    of range. `observe(box, line, ticket_row, outcome)` settles a line, and returns the outcome, or NaN if it
+    was taken for a fault.
     """
 
     def __init__(self, model: Model, experts: int, lines: int, ticket_rows: int, allowed: tuple[float, float]) -> None:
@@ -91,7 +92,7 @@ def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
 
 
 @Kernel
-def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
+def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> float:
     model, input_row, log, tickets, ticks, _, _ = boxed.content
     check_index(line, len(log))
     check_index(ticket_row, len(tickets))
@@ -102,3 +103,4 @@ def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> None:
         entry[FLAGS] += model.observe(
             unsigned(entry[CELL]), entry[EXPERTS : EXPERTS + input_row.size], outcome, tickets[ticket_row]
         )
+    return np.nan if int(entry[FLAGS]) & OUTCOME_FAULTY else outcome

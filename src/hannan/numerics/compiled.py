@@ -19,6 +19,7 @@ from numba.experimental import structref
 from numba.extending import overload, register_jitable
 
 from hannan.errors import InputError
+from hannan.numerics.link_only import LinkOnly
 from hannan.numerics.sources import source_of
 
 Arguments = ParamSpec("Arguments")
@@ -29,7 +30,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # The flags nnan and ninf are left out, because a missing value is NaN.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
 # Reference counting is off: it would take longer than a round with few experts.
-_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True}
+_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": LinkOnly}
 
 
 def inline(function: Function) -> Function:
@@ -45,7 +46,7 @@ def substituted(function: Function) -> Function:
     return cast(Function, njit(inline="always")(function))
 
 
-def method(function: Function) -> Function:
+def method(function: Function, inlined: bool = True) -> Function:
     """Let compiled code call the method of this name and number of arguments, on any named tuple that has one."""
     name, arguments = function.__name__, function.__code__.co_argcount
 
@@ -57,10 +58,15 @@ def method(function: Function) -> Function:
             return super()._resolve(owner, attribute) if is_defined else None
 
     infer_getattr(WhereDefined)
-    return forwarding(function)
+    return forwarding(function, inlined)
 
 
-def forwarding(function: Function) -> Function:
+def called_method(function: Function) -> Function:
+    """A `method` that is large and has several callers, each of which would otherwise compile its own copy."""
+    return method(function, inlined=False)
+
+
+def forwarding(function: Function, inlined: bool = True) -> Function:
     """Compile `function(owner, …)` as the owner's method of the same name, or as itself if there is none.
 
     This gives a method a default, and serves owners with no fields, whose methods Numba cannot call. A user's method
@@ -72,7 +78,9 @@ def forwarding(function: Function) -> Function:
             found = getattr(owner.instance_class, function.__name__, function)
             return found if is_ours(found.__module__) == for_ours else None
 
-        overload(function, strict=False, jit_options=_INLINED | {"boundscheck": not for_ours})(find)
+        overload(function, strict=False, jit_options=_INLINED | {"boundscheck": not for_ours, "forceinline": inlined})(
+            find
+        )
 
     register(for_ours=True)
     register(for_ours=False)

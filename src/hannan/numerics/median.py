@@ -1,9 +1,21 @@
 """The median of a row, by counting the values below a pivot. That vectorises, and sorting does not."""
 
+import numpy as np
+
 from hannan.numerics.arrays import Floats
-from hannan.numerics.compiled import inline
+from hannan.numerics.compiled import Kernel, inline
 from hannan.numerics.machine import larger, smaller
 from hannan.numerics.vector import HUGE
+
+
+@Kernel
+def row_medians(rows: Floats) -> Floats:
+    """Ignoring NaN, unless the whole row is."""
+    medians, work = np.empty(len(rows)), np.empty(rows.shape[1])
+    for t in range(len(rows)):
+        lower, upper, _, present = middle(rows[t], work)
+        medians[t] = (lower + upper) / 2 if present else np.nan
+    return medians
 
 
 @inline

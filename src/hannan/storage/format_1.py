@@ -14,9 +14,6 @@ _RENAMED = {
     r"\.mixes\.lane\.": ".mix.pool_horizon.",
     r"\.mixes\.": ".mix.",
     r"^0\.blend\.": "0.blend.weights.",
-    r"\.own_ridge\.": ".correct.own.",
-    r"\.pool_ridge\.": ".correct.pooled.",
-    r"^0\.top\.": "0.correct.choice.",
     r"\.guard\.tally\.": ".guard.fallback.",
     r"\.cell_history\.": ".history.cells.",
     r"\.series_history\.": ".history.series.",
@@ -78,9 +75,9 @@ def of_combiner(learned: Bundle) -> Arrays:
         else:
             ticket_type = _AUTO_TICKET
         arrays[name] = _named(arrays[name], ticket_type)
-    if (trust := arrays.get("0.trust.record")) is not None and trust.ndim == 3:
+    if (trust := arrays.get("0.trust.record")) is not None and trust.ndim == 3:  # it held for both sides
         fields = zip(("last", "mean", "rounds", "sum", "rows"), trust.transpose(1, 0, 2), strict=False)
-        arrays |= {f"0.trust.departures.{name}": values for name, values in fields}
+        arrays |= {f"0.trust.sides.{name}": np.stack([values, values], -1) for name, values in fields}
     return renamed(arrays)
 
 

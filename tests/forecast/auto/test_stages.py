@@ -32,16 +32,16 @@ def test_with_no_stage_it_is_the_mean():
     np.testing.assert_allclose(hannan.combine(table, rule=without(*STAGES)).forecast, table[EXPERTS].mean(axis=1))
 
 
-@pytest.mark.parametrize("stage", sorted(set(STAGES) - {"limit"}))  # `correct` keeps within the same limits
+@pytest.mark.parametrize("stage", sorted(set(STAGES) - {"effects"}))  # which needs covariates
 def test_each_stage_does_something(stage):
-    others = ["mix", "blend", "correct"] if stage == "guard" else []  # it acts only where the rest have failed
+    others = ["mix", "blend", "stack", "correct"] if stage == "guard" else []  # it acts only where the rest have failed
     whole, lacking = (hannan.combine(troubled(), rule=without(*others, *off)) for off in ([], [stage]))
     assert np.abs(whole.forecast - lacking.forecast).max() > 0.01
 
 
 def test_the_weights_account_for_all_but_the_correction(rule):
     table = troubled()
-    result = hannan.combine(table, rule=f"{rule},correct=0")
+    result = hannan.combine(table, rule=f"{rule},stack=0,correct=0")
     np.testing.assert_allclose(result.weights.sum(axis=1), 1)
     np.testing.assert_allclose((result.weights * table[EXPERTS]).sum(axis=1), result.forecast, 1e-9, 1e-9)
     assert not result.weights.to_numpy()[table[EXPERTS].isna()].any()

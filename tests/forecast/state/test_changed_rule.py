@@ -78,12 +78,13 @@ def test_a_short_history_inherits_what_its_window_cannot_teach(tmp_path, change)
     live = hannan.load(state := shutil.copy(SAMPLES / "window-1.hannan", tmp_path))
     assert (live.pending, live.ledger.forecast.tolist()) == ([298, 299], STREAM.stream[295:300].tolist())
     live.save(state)
-    forecasts = go_on(hannan.load(state), 300, 320)
-    unbroken = go_on(hannan.Combiner(list("abc")), 0, 320)[300:]
-    only_window = hannan.Combiner(list("abc"))
+    unbroken, only_window = hannan.Combiner(list("abc")), hannan.Combiner(list("abc"))
     only_window.predict(X[293], 293), only_window.predict(X[294], 294)
-    afresh = go_on(only_window, 295, 320)[5:]
-    assert np.abs(forecasts - unbroken).mean() < 0.4 * np.abs(afresh - unbroken).mean()
+    weights = []
+    for own, first in ((hannan.load(state), 300), (unbroken, 0), (only_window, 295)):
+        go_on(own, first, 302)
+        weights.append(np.array(list(own.weights.values())))
+    assert np.abs(weights[0] - weights[1]).sum() < 0.7 * np.abs(weights[2] - weights[1]).sum()
 
 
 @pytest.mark.parametrize(("name", "rule"), [("hedge", "hedge"), ("share", "fixed-share"), ("adahedge", "adahedge")])

@@ -44,6 +44,7 @@ def combine(
     experts: Names = None,
     ignore: Names = None,
     compare: Names = None,
+    covariates: Names = None,
     model: str | None = None,
     value: str | None = None,
     issued: str | None = None,
@@ -82,6 +83,8 @@ def combine(
         The column of each row's quantile level or, under log or Brier loss, of its class.
     experts, ignore, compare
         The columns to combine, to leave out, and to score beside the combination.
+    covariates
+        Columns of numbers, flags or categories that are known beforehand, such as temperature or holidays.
     model, value
         In a table with a row for each model, the columns of its name and of its forecast.
     issued, known

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +18,7 @@ from hannan.forecast.api.result import Result
 from hannan.forecast.engine import Engine
 from hannan.forecast.intake import Options
 from hannan.forecast.intake.checks import allowed_range, check_outcomes, check_values
+from hannan.forecast.intake.covariates import read_row_covariates
 from hannan.forecast.intake.row import read_cell, read_row
 from hannan.forecast.setup import LARGEST_VALUE, Coverages, Setup
 from hannan.forecast.state import live
@@ -28,6 +30,7 @@ from hannan.numerics.arrays import Floats
 from hannan.numerics.threads import locked
 from hannan.online.live import Live
 from hannan.rules import Rule
+from hannan.tables.names import Names
 
 Forecasts = Mapping[str, float | None] | ArrayLike
 
@@ -43,6 +46,8 @@ class Combiner(Live):
         Their names, or how many there are. Others may join later.
     loss, rule, gradient, shared, min, max, interval
         As for `combine`.
+    covariates
+        The names of the numbers, flags or categories that come with each forecast.
     history
         Keep only about this many of the latest forecasts, so that an endless stream needs bounded memory.
     max_open
@@ -70,10 +75,12 @@ class Combiner(Live):
         min: float | None = None,
         max: float | None = None,
         interval: Coverages = None,
+        covariates: Names = None,
         history: int | None = None,
         max_open: int | None = None,
     ) -> None:
         options = Options(loss=loss, rule=rule, gradient=gradient, shared=shared, min=min, max=max, interval=interval)
+        options = replace(options, covariates=covariates)
         if isinstance(experts, str):
             raise InputError(f"Give the experts as a list of names, such as [{experts!r}, …].")
         names = [str(name) for name in (range(experts) if isinstance(experts, int | np.integer) else experts)]
@@ -100,16 +107,19 @@ class Combiner(Live):
         series: Hashable = None,
         horizon: int = 1,
         pool: Hashable = None,
+        covariates: Mapping[str, float | str | None] | None = None,
     ) -> float:
         """The combined forecast; NaN if every expert sleeps.
 
         In a mapping, a missing expert sleeps and a new name joins. A forecast waits for its outcome under `key`, and
-        replaces any that was waiting under the same one.
+        replaces any that was waiting under the same one. A covariate that is left out is a gap.
         """
         self._lock.acquire()
         try:
             log, waiting = self._log, self._waiting
             key = None if key is None else waiting.find(key)
+            names = log.engine.setup.covariates
+            context = read_row_covariates(covariates, names) if names or covariates is not None else None
             line, cell = len(log.keys), log.cells.get((series, horizon, pool))
             try:  # the fast path: every expert is present, and no array has to grow
                 if cell is None or line == log.lines or not waiting.vacant or len(forecasts) != len(log.names):  # type: ignore[arg-type]
@@ -127,6 +137,9 @@ class Combiner(Live):
                 line, stream = len(log.keys), log.streams[0]
             replaces = key in waiting.rows
             ticket = waiting.rows[key] if replaces else waiting.vacant[-1]
+            if context:
+                self._check(stream.input_row, log.names)  # first, since this may be the ticket of one that waits
+                log.covariates[line] = stream.tickets[ticket, -len(context) :] = context
             forecast = stream.predict(stream.box, line, ticket, cell)
             if forecast == math.inf:
                 self._check(stream.input_row, log.names)
@@ -152,7 +165,7 @@ class Combiner(Live):
                 key = waiting.require(key, "forecast")
             waiting.vacant.append(ticket := waiting.rows.pop(key))
             for stream in log.streams:
-                stream.observe(stream.box, log.line_of_ticket[ticket], ticket, outcome)
+                outcome = stream.observe(stream.box, log.line_of_ticket[ticket], ticket, outcome)
         finally:
             self._lock.release()
 

@@ -114,6 +114,11 @@ class Result:
         return dict(zip(self.experts, np.where(scores.baselines.awake, scores.experts, np.nan).tolist(), strict=True))
 
     @property
+    def covariate_gains(self) -> dict[str, float]:
+        """The share by which each covariate lowers the score. It takes a further run for each."""
+        return dict(self.run.covariate_gains)
+
+    @property
     def regret(self) -> float:
         """Our summed loss less the best expert's, over the rows where that expert is awake."""
         return self.run.scores.regret

@@ -9,11 +9,15 @@ from hannan.forecast.model import Sizes
 from hannan.losses import Loss, tangent_at
 from hannan.numerics.arrays import Floats
 from hannan.numerics.machine import window
+from hannan.numerics.state import versioned
 from hannan.numerics.vector import total
 from hannan.rules import MLEwa
 from hannan.rules.buffered import BufferedRule
 
+_PRIORS = (1.5, 1.0, 5.0, 5.0, 1.0, 2.0, 1.0)  # of the candidates
 
+
+@versioned(2)
 class Blend(NamedTuple):
     """Every series counts alike here, so where large series mislead the pool, the series' own mixes take over."""
 
@@ -28,6 +32,8 @@ class Blend(NamedTuple):
         candidates, ready = window(row.ticket.candidates, 0, CANDIDATES), window(row.summary.ready, 0, CANDIDATES)
         candidates[MEAN] = row.summary.mean
         candidates[MEDIAN] = row.summary.mean if row.task.shared else row.ticket.median
+        for k in range(CANDIDATES):
+            ready[k] *= _PRIORS[k]
         weights = window(self.scratch, 0, CANDIDATES)
         row.ticket.blend = self.weights.predict(row.slots.pool, candidates, ready, weights)
         row.summary.lean_to_mean = weights[MEAN] / (weights[MEAN] + weights[MEDIAN])

@@ -1,90 +1,77 @@
-"""Correct the blend by regressions of its error."""
+"""Correct what is left of the error by regressions on recent errors and outcomes."""
 
-import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from hannan.forecast.auto.limit import limits
-from hannan.forecast.auto.ridge import FEATURES, Ridge
+from hannan.forecast.auto.gate import Gate
+from hannan.forecast.auto.limits import capped, within_limits
+from hannan.forecast.auto.ridge import Ridge
 from hannan.forecast.auto.stage import Forecast, Row
 from hannan.forecast.model import Sizes
-from hannan.losses import Loss, slope, tangent_at
+from hannan.losses import Loss
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline
-from hannan.numerics.machine import larger, smaller, window
-from hannan.numerics.vector import gap, inverse
-from hannan.rules import MLEwa
-from hannan.rules.buffered import BufferedRule
+from hannan.numerics.machine import window
+from hannan.numerics.state import versioned
+from hannan.numerics.vector import gap
 
-_CHOICES = 3  # the blend, and each regression's correction of it
-_CAP = 5.0  # error scales, for a feature or a correction
-_KINK_STEP = 0.5  # error scales by which one miss moves a quantile's target
+_FEATURES = 8
+_PRECISIONS = (50.0, 50.0, 20.0, 50.0, 150.0, 30.0, 50.0, 25.0)  # of each slope's prior
+_FEATURE_CAP, _LEVEL_CAP, _CAP = 5.0, 8.0, 5.0  # error scales
 
-TICKET = {"corrected": (_CHOICES,), "chosen": (), "features": (FEATURES,)}
+TICKET = {"of_pool": (), "of_cell": (), "admitted_of_pool": (), "correct_features": (_FEATURES,)}
 
 
+@versioned(2)
 class Correct(NamedTuple):
-    """One regression for the cell and one for the pool. Exponential weights decide how much of each to add."""
+    """One regression for the pool's last few rounds, and one for what that leaves in the cell's whole history."""
 
-    own: Ridge
-    pooled: Ridge
-    choice: BufferedRule
-    scratch: Floats
+    recent: Ridge
+    by_cell: Ridge
+    recent_gate: Gate
+    cell_gate: Gate
 
     @staticmethod
     def start(sizes: Sizes) -> "Correct":
-        choice = BufferedRule.start(MLEwa(0.5, discount=0.998), sizes.pools, _CHOICES)
-        ridges = Ridge.start(1.0, 20.0, sizes.cells), Ridge.start(0.9, 5.0, sizes.pools)
-        return Correct(*ridges, choice, np.ones((2, _CHOICES)))
+        return Correct(
+            Ridge.start(0.6, 4.0, [0.6 * precision for precision in _PRECISIONS], sizes.pools),
+            Ridge.start(0.999, 35.0, [0.4 * precision for precision in _PRECISIONS], sizes.cells),
+            Gate.start(0.5, 0.3, sizes.pools),
+            Gate.start(1.0, 0.7, sizes.pools),
+        )
 
     def forward(self, row: Row, forecast: Forecast) -> Forecast:
-        blend, ticket, slots = forecast.mixed, row.ticket, row.slots
-        corrected, features = window(ticket.corrected, 0, _CHOICES), window(ticket.features, 0, FEATURES)
-        _write_features(row, blend, features)
-        floor, ceiling = limits(row, blend)
-        cap = 0.0 if row.task.shared else _CAP * ticket.scale
-        floor, ceiling = larger(floor, blend - cap), smaller(ceiling, blend + cap)
-        corrected[0] = blend
-        corrected[1] = smaller(larger(blend + self.own.estimate(slots.cell, features), floor), ceiling)
-        corrected[2] = smaller(larger(blend + self.pooled.estimate(slots.pool, features), floor), ceiling)
-        every, weights = window(self.scratch[0], 0, _CHOICES), window(self.scratch[1], 0, _CHOICES)
-        ticket.chosen = self.choice.predict(slots.pool, corrected, every, weights)
-        return Forecast(blend, gap(ticket.chosen, blend))
+        if row.task.shared:
+            return forecast
+        ticket, slots, cap = row.ticket, row.slots, _CAP * row.ticket.unit
+        features = window(ticket.correct_features, 0, _FEATURES)
+        _write_features(row, features)
+        ticket.of_pool = capped(self.recent.estimate(slots.pool, features), cap)
+        ticket.of_cell = capped(self.by_cell.estimate(slots.cell, features), cap)
+        ticket.admitted_of_pool = self.recent_gate.share(slots.pool) * ticket.of_pool
+        correction = forecast.correction + ticket.admitted_of_pool + self.cell_gate.share(slots.pool) * ticket.of_cell
+        return Forecast(forecast.mixed, within_limits(row, forecast.mixed, correction))
 
     def update(self, row: Row, loss: Loss, feedback: Any) -> None:
-        ticket, slots, target, unit = row.ticket, row.slots, feedback.target, row.ticket.scale + row.ticket.spread
-        corrected, features = window(ticket.corrected, 0, _CHOICES), window(ticket.features, 0, FEATURES)
-        tangent = feedback.even_weight * tangent_at(loss, ticket.chosen, target)
-        self.choice.add_tangent(slots.pool, corrected, ticket.chosen, tangent)
-        if row.task.degree == 2 or row.task.probabilities:
-            own_error = pool_error = feedback.error
-            own_weight, pool_weight = feedback.series_weight, feedback.pool_weight
-        else:
-            own_error = corrected[1] - corrected[0] + _pseudo_residual(loss, corrected[1], target, unit)
-            pool_error = corrected[2] - corrected[0] + _pseudo_residual(loss, corrected[2], target, unit)
-            own_weight = inverse(unit)
-            pool_weight = own_weight * own_weight
-        if feedback.is_outlier:  # it widens the error scale, but no correction may chase it
-            own_weight = pool_weight = 0.0
-        self.own.add_case(slots.cell, features, own_error, own_weight, feedback.lag)
-        self.pooled.add_case(slots.pool, features, pool_error, pool_weight, feedback.lag)
+        if row.task.shared:
+            return
+        ticket, slots = row.ticket, row.slots
+        features = window(ticket.correct_features, 0, _FEATURES)
+        self.recent_gate.judge(slots.pool, ticket.of_pool, feedback.tangent)
+        self.cell_gate.judge(slots.pool, ticket.of_cell, feedback.tangent)
+        if not feedback.is_outlier:  # it widens the error scale, but no correction may chase it
+            error = gap(feedback.target, ticket.blend + ticket.effect + ticket.stack)
+            self.recent.add_error(slots.pool, features, error, feedback)
+            self.by_cell.add_error(slots.cell, features, error - ticket.admitted_of_pool, feedback)
 
 
 @inline
-def _write_features(row: Row, blend: float, features: Floats) -> None:
-    unit, known = row.ticket.scale + row.ticket.spread, row.cell.age > 0 and not row.ticket.collapsed
-    cap = _CAP * unit
-    features[0] = known * smaller(larger(row.cell.error, -cap), cap)
-    features[1] = known * smaller(larger(row.cell.bias, -cap), cap)
-    features[2] = smaller(larger(row.pool.error * unit, -cap), cap)
-    features[3] = known * gap(row.cell.level, blend)
-    features[4] = known * gap(row.series.last, blend)
-    features[5] = unit
-
-
-@inline
-def _pseudo_residual(loss: Loss, forecast: float, outcome: float, unit: float) -> float:
-    """A step against the slope of a loss with a kink, which stands in for the error."""
-    steepness = math.sqrt(abs(slope(loss, outcome + unit, outcome) * slope(loss, outcome - unit, outcome)))
-    return -_KINK_STEP * unit * tangent_at(loss, forecast, outcome) * inverse(steepness)
+def _write_features(row: Row, features: Floats) -> None:
+    ticket, unit, known = row.ticket, row.ticket.unit, row.cell.age > 0 and not row.ticket.collapsed
+    cap, level_cap = _FEATURE_CAP * unit, _LEVEL_CAP * unit
+    features[0] = known * capped(row.cell.error, cap)
+    features[1] = known * capped(row.cell.bias, cap)
+    features[2] = capped(row.pool.error * unit, cap)
+    features[3] = known * capped(row.series.error, cap)
+    features[4] = known * capped(gap(row.cell.level, ticket.centre), level_cap)
+    features[5] = known * capped(gap(row.series.last, ticket.centre), level_cap)
+    features[6], features[7] = ticket.steady, ticket.offset

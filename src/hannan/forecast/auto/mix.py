@@ -9,6 +9,7 @@ from hannan.forecast.model import Sizes
 from hannan.losses import Loss, excess_costs, tangent_at
 from hannan.numerics.arrays import Floats
 from hannan.numerics.machine import window
+from hannan.numerics.state import versioned
 from hannan.numerics.vector import total
 from hannan.rules import Likelihood, MLPoly
 from hannan.rules.buffered import BufferedRule
@@ -16,6 +17,7 @@ from hannan.rules.buffered import BufferedRule
 TICKET = {"candidates": (CANDIDATES,)}
 
 
+@versioned(2)
 class Mix(NamedTuple):
     """Two seek the best convex mix, and three the best expert, over short and long memories."""
 

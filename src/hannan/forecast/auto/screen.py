@@ -2,17 +2,21 @@
 
 from typing import Any, NamedTuple
 
-from hannan.forecast.auto.history import ABSURD, FEWEST_ROUNDS
+from hannan.forecast.auto.history import FEWEST_ROUNDS, MANYFOLD
 from hannan.forecast.auto.stage import Forecast, Row
 from hannan.forecast.auto.summary import keep_within, summarise
 from hannan.losses import Loss
 from hannan.numerics.compiled import method
 from hannan.numerics.median import middle
+from hannan.numerics.state import versioned
 from hannan.numerics.vector import HUGE
+
+_CLEAR = 4.0  # error scales from zero, beyond which a small fraction of the median is implausible too
 
 TICKET = {"low": (), "high": ()}  # the range of the experts that were kept
 
 
+@versioned(2)
 class Screen(NamedTuple):
     """An expert is screened if it is `far` error scales from the median, and also `far_of_level` times the median."""
 
@@ -23,7 +27,11 @@ class Screen(NamedTuple):
     def forward(self, row: Row, forecast: Forecast) -> Forecast:
         ticket, summary = row.ticket, row.summary
         centre = ticket.median if summary.present > 2 else row.series.last
-        if row.task.shared or row.task.probabilities or summary.farthest <= self.reach(row, centre, 0.0) / 2:
+        if (
+            row.task.shared
+            or row.task.probabilities
+            or summary.farthest <= min(self.reach(row, centre, 0.0), abs(centre)) / 2
+        ):
             return forecast
         ticket.low, ticket.high = self.plausible_range(row)
         summary.screened = keep_within(row, ticket.low, ticket.high)
@@ -51,5 +59,8 @@ class Screen(NamedTuple):
             deviation = abs(centre - last)
         reach = self.reach(row, centre, deviation)
         if row.cell.age < FEWEST_ROUNDS:
-            reach = max(reach, ABSURD * abs(centre))
-        return (centre - reach, centre + reach) if reach else (-HUGE, HUGE)
+            reach = max(reach, (MANYFOLD - 1) * abs(centre))
+        low, high = (centre - reach, centre + reach) if reach else (-HUGE, HUGE)
+        if row.summary.present > 2 and abs(centre) > _CLEAR * max(row.cell.median_scale, deviation):
+            return (max(low, centre / MANYFOLD), high) if centre > 0 else (low, min(high, centre / MANYFOLD))
+        return low, high

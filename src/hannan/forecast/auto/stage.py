@@ -11,14 +11,16 @@ MIXES = 5
 MEAN, MEDIAN, CANDIDATES = MIXES, MIXES + 1, MIXES + 2  # the candidates are the mixes, then these two
 
 # The fields of the ticket that every stage may read.
-TICKET = {"forecast": (), "median": (), "spread": (), "blend": ()}
+# `offset` is a quantile's distance from the middle of its distribution; `centre` is that middle, as corrected so far.
+TICKET = dict.fromkeys(("forecast", "median", "spread", "offset", "blend", "effect", "centre", "corrected"), ())
 
 # Of the experts that are kept. `lower` and `upper` are the two middle ones; `ready` marks the usable candidates.
 SUMMARY = record("mean", "lower", "upper", "present", "farthest", "screened", "lean_to_mean", ready=(CANDIDATES,))
 
 # `outcome` is as it came, and `target` what is learned from. The weights say how much the row counts.
 FEEDBACK = record(
-    *("outcome", "target", "is_outlier", "error", "lag"), *("pool_weight", "series_weight", "even_weight")
+    *("outcome", "target", "is_faulty", "is_outlier", "error", "lag", "repeats"),
+    *("pool_weight", "series_weight", "even_weight", "ridge_weight", "tangent", "unit", "steady", "level", "step"),
 )
 
 
@@ -26,6 +28,8 @@ class Task(NamedTuple):
     degree: int  # the loss grows as this power of the units; 0 if it is free of them, or a user's own
     probabilities: bool
     shared: bool
+    quantiles: bool  # whether the rows are the levels of distributions
+    covariates: int
 
 
 class Slots(NamedTuple):
@@ -42,7 +46,9 @@ class Row(NamedTuple):
 
     task: Task
     slots: Slots
+    own_cell: int
     horizon: int
+    level: float
     experts: Floats  # as they came
     kept: Floats  # NaN where asleep or screened
     awake: Floats  # 1 where kept
@@ -50,8 +56,10 @@ class Row(NamedTuple):
     shares: Floats  # of each candidate in the forecast, while it is explained
     summary: Any
     ticket: Any
-    cell: Any  # these three are records of `History`
+    extra: Floats  # the rest of the ticket, whose size depends on the table
+    cell: Any  # these four are records of `History`
     series: Any
+    pool_horizon: Any
     pool: Any
 
 

@@ -51,3 +51,12 @@ def explain_mean_and_median(row: Row, weights: Floats) -> None:
     each, each_lower, each_upper = of_mean / total(awake), of_median / 2 / at_lower, of_median / 2 / at_upper
     for i in range(kept.size):
         weights[i] += each * awake[i] + each_lower * (kept[i] == lower) + each_upper * (kept[i] == upper)
+
+
+@inline
+def foresaw(experts: Floats, outcome: float, miss: float) -> bool:
+    """Whether any expert came far closer to the outcome than we did."""
+    found = False
+    for i in range(experts.size):
+        found |= abs(experts[i] - outcome) < miss / 4
+    return found

@@ -9,14 +9,16 @@ class Switches(NamedTuple):
     """One for each stage, in their order. They are read as the model runs, so a change compiles nothing."""
 
     screen: bool = True
+    faults: bool = True
     winsorise: bool = True
     history: bool = True
     mix: bool = True
     blend: bool = True
+    effects: bool = True
+    stack: bool = True
     correct: bool = True
     shrink: bool = True
     trust: bool = True
-    limit: bool = True
     guard: bool = True
 
     @classmethod

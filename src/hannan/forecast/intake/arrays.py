@@ -21,6 +21,7 @@ _FOR_TABLES = (
     "level",
     "ignore",
     "compare",
+    "covariates",
     "model",
     "value",
     "issued",

@@ -41,7 +41,7 @@ def select_models(table: Table, roles: Roles, options: Options, earlier: Collect
         spreads = {} if len(spreads) == len(experts) else spreads
     experts = [name for name in experts if name not in spreads]
     check_size(len(table), len(experts))
-    used = {roles.target, roles.model, roles.value, *roles.keys, *experts, *compared}
+    used = {roles.target, roles.model, roles.value, *roles.keys, *roles.covariates, *experts, *compared}
     left_out = dict.fromkeys(table.columns, "not used") | dict.fromkeys(models, NOT_LISTED) | spreads
     left_out |= dict.fromkeys([*find(options.ignore, True), *find_all(table, options.ignore, optional=True)], IGNORED)
     return Selection(experts, compared, {name: why for name, why in left_out.items() if name not in used})
@@ -75,6 +75,10 @@ def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tupl
         return by_case[cases[rows]]
 
     panel = replace(long.take(rows), names=selection.experts, experts=experts, outcomes=outcomes[cases[rows]])
+    if long.covariates is not None:  # one model's row may leave a covariate empty
+        covariates = np.full((count(cases), long.covariates.shape[1]), np.nan)
+        np.fmax.at(covariates, cases, long.covariates)
+        panel = replace(panel, covariates=covariates[cases[rows]])
     if long.clock.known is not None:
         known = np.full(count(cases), np.inf)
         np.minimum.at(known, cases, long.clock.known)

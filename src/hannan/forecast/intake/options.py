@@ -11,7 +11,7 @@ from hannan.forecast.setup import Coverages, Setup
 from hannan.losses import Loss
 from hannan.rules import Rule
 from hannan.schedule.timing import Block, Delay, Timing
-from hannan.tables.names import Names
+from hannan.tables.names import Names, split
 
 Moment = str | date | np.datetime64 | float | None
 
@@ -26,6 +26,7 @@ class Options:
     experts: Names = None
     ignore: Names = None
     compare: Names = None
+    covariates: Names = None
     model: str | None = None
     value: str | None = None
     issued: str | None = None
@@ -68,4 +69,5 @@ class Options:
             interval=self.interval,
             timing=Timing.parse(self.block, self.delay),
             levelled=levelled,
+            covariates=list(dict.fromkeys(split(self.covariates))),
         )

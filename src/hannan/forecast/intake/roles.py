@@ -36,6 +36,7 @@ class Roles:
     model: str | None = None  # with `value`, for a long table
     value: str | None = None
     hour: str | None = None  # the time of day, where `time` holds only the day; or the part of its year
+    covariates: tuple[str, ...] = ()
 
     @property
     def series(self) -> list[str]:
@@ -49,7 +50,7 @@ class Roles:
 
     def as_options(self) -> dict[str, Any]:
         """The options that read another table the same way."""
-        options = vars(self) | {"by": list(self.by)}
+        options = vars(self) | {"by": list(self.by), "covariates": list(self.covariates)}
         return options | {"time": f"{self.time},{hour}"} if (hour := options.pop("hour")) else options
 
 
@@ -64,12 +65,14 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
     time, hour, *surplus = [*find_all(table, options.time), None, None]
     if any(surplus):
         raise InputError("--time takes one column, or two: days and hours, or years and months, quarters or weeks.")
-    by = find_all(table, options.by)
+    by, covariates = find_all(table, options.by), find_all(table, options.covariates)
     forecasts = [
         n for names in (options.experts, options.ignore, options.compare) for n in find_all(table, names, True)
     ]
     target = stated(options.target, may_lack=True)
-    free = Unclaimed(table, {target, model, value, pool, level, issued, known, time, hour, *by, *forecasts})
+    free = Unclaimed(
+        table, {target, model, value, pool, level, issued, known, time, hour, *by, *forecasts, *covariates}
+    )
 
     target = target or free.claim_target()
     if not (resuming and options.block):
@@ -89,7 +92,7 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
     else:
         target = _own_target(free, target, model, resuming)
 
-    roles = Roles(target, time, issued, known, tuple(by), pool, level, model, value, hour)
+    roles = Roles(target, time, issued, known, tuple(by), pool, level, model, value, hour, tuple(covariates))
     if not (by or options.by is not None):
         roles = replace(roles, by=_find_series(free, roles, options.dayfirst))
     if not (resuming or issued or options.block is not None or options.delay is not None):
@@ -162,6 +165,8 @@ def _check(roles: Roles, free: Unclaimed, options: Options, resuming: bool) -> N
     for name in (roles.target, roles.model, roles.value):
         if name in roles.keys or (name and [roles.target, roles.model, roles.value].count(name) > 1):
             raise InputError(f"{source}: {name!r} is given two roles. Each needs a column of its own.")
+    if taken := {roles.target, roles.value, *split(options.experts)}.intersection(roles.covariates):
+        raise InputError(f"{source}: {taken.pop()!r} is the target or a forecast, so it cannot be a covariate.")
     if clash := {roles.target, *roles.keys}.intersection(split(options.experts) + split(options.compare)):
         raise InputError(f"{source}: {clash.pop()!r} is the target, a time or a key, so it cannot be a forecast.")
 

@@ -8,6 +8,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_classes, check_values
 from hannan.forecast.intake.clock import read_issued, require_order, require_schedule
+from hannan.forecast.intake.covariates import read_covariates
 from hannan.forecast.intake.hub import is_hub, read_hub
 from hannan.forecast.intake.keys import read_levels
 from hannan.forecast.intake.layout import Intake, Layout
@@ -51,7 +52,7 @@ def take_in(
     if hub:
         table, options, outcomes = hub.table, hub.options, hub.outcomes
     roles = find_roles(table, options, outcomes, resuming)
-    setup = options.setup(levelled=roles.level is not None)
+    setup = replace(options, covariates=roles.covariates).setup(levelled=roles.level is not None)
     selection = (select_models if roles.model else select_columns)(table, roles, options, earlier if resuming else None)
     columns = [roles.value] if roles.value else selection.experts
     intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
@@ -88,7 +89,7 @@ def take_in(
             notes.append("Every forecast was issued at the same moment, so none could learn from an outcome.")
     if setup.forecast_type != "classes" or roles.target not in keys:
         keys[roles.target] = panel.outcomes
-    used = {*keys, *columns, roles.model, *find_all(table, options.ignore, optional=True)}
+    used = {*keys, *columns, *roles.covariates, roles.model, *find_all(table, options.ignore, optional=True)}
     spare = [n for n in table.columns if n not in used and could_be_key(table, n) and not changes_with_time(table, n)]
     layout = replace(
         intake.layout,
@@ -132,6 +133,7 @@ def _read_rows(
     panel = Panel(
         columns, stack(table, columns), values, clock, time.dated, series, read_keys(table, roles.pool), level
     )
+    panel = replace(panel, covariates=read_covariates(table, roles.covariates))
     return Intake(panel, setup, Layout(roles, keys, {}, notes=tuple(notes), zoned=time.zoned), outcomes)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from hannan.forecast.cases import case_codes
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.facts import row_names, score_name
+from hannan.forecast.report.facts import score_name
+from hannan.forecast.report.row_names import row_names
 from hannan.forecast.report.verdict import against, expert_name
 from hannan.losses import costs
 from hannan.numerics.arrays import Codes, Floats, Integers, as_floats, count, rank

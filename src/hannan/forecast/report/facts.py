@@ -8,8 +8,9 @@ import numpy as np
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.intake import Layout
-from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED
 from hannan.forecast.report.ranges import coverage_warning
+from hannan.forecast.report.row_names import row_names
+from hannan.forecast.report.screening import screening_facts, screening_in_words
 from hannan.forecast.scores import Scores
 from hannan.losses import Square
 from hannan.report.schedule import schedule_in_words
@@ -48,6 +49,8 @@ def describe_input(run: Combination, layout: Layout | None) -> dict[str, str]:
     taken["Experts"] = listing(panel.names, _MOST_NAMES)
     if layout and layout.roles.model:
         taken["Experts"] += f"; named in {layout.roles.model}, with forecasts in {layout.roles.value}"
+    if run.setup.covariates:
+        taken["Covariates"] = listing(list(run.setup.covariates), _MOST_NAMES)
     if layout and layout.compared:
         taken["Compared"] = listing(list(layout.compared), _MOST_NAMES)
     if layout and layout.left_out:
@@ -102,14 +105,10 @@ def remarks(run: Combination, layout: Layout | None) -> list[str]:
         )
     if empty := int(np.isnan(run.issued.forecast).sum()):
         notes.append(f"No expert is awake in {counted(empty, 'row')}, so there is no forecast there.")
-    for flag, what in ((EXPERT_SCREENED, "an expert far from the rest"), (OUTCOME_SCREENED, "a wild outcome")):
-        if (rows := np.flatnonzero(run.flags & flag)).size:
-            who = f" ({listing(run.screened_experts, 3)})" if flag == EXPERT_SCREENED else ""
-            notes.append(
-                f"Screened {what}{who} in {counted(rows.size, 'row')}: {listing(row_names(run, layout, rows[:3]), 3)}"
-                + (", …" if rows.size > 3 else ".")
-            )
-    return notes
+    if gains := run.covariate_gains:
+        each = ", ".join(f"{name} {change(1 - gain, 1)}" for name, gain in gains.items())
+        notes.append(f"Each covariate changed the {score_name(run)} by: {each}.")
+    return notes + screening_in_words(run, layout)
 
 
 def state_in_words(run: Combination, state: dict[str, Any]) -> list[str]:
@@ -135,32 +134,13 @@ def state_in_words(run: Combination, state: dict[str, Any]) -> list[str]:
     return [f"State: {'; '.join(done) or 'nothing new'}.", f"{whole}."]
 
 
-def row_names(run: Combination, layout: Layout | None, rows: np.ndarray) -> list[str]:
-    """Rows by their keys."""
-    if not (layout and layout.roles.keys):
-        return [f"row {row}" for row in rows]
-    roles = layout.roles
-    names = [name for name in roles.keys if name != roles.known]
-    cells = [as_text(layout.keys[name][rows]).cells() for name in names]
-    return [
-        " ".join(
-            f"(issued {cell})" if name == roles.issued else str(cell) for name, cell in zip(names, key, strict=True)
-        )
-        for key in zip(*cells, strict=True)
-    ]
-
-
 def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
     """The parts of `--json` beyond the headline scores."""
-    scores, flags, upcoming = run.scores, run.flags, run.upcoming[:1000]
+    scores, upcoming = run.scores, run.upcoming[:1000]
     facts: dict[str, Any] = {
         "read_as": {name.lower().replace(" ", "_"): text for name, text in describe_input(run, layout).items()},
         "series": run.panel.series.labels.size,
-        "screened": {
-            "experts": run.screened_experts,
-            "expert_rows": int(np.count_nonzero(flags & EXPERT_SCREENED)),
-            "outcomes": int(np.count_nonzero(flags & OUTCOME_SCREENED)),
-        },
+        **screening_facts(run, layout),
         "notes": remarks(run, layout),
         "next": [
             {"row": name, "forecast": forecast}
@@ -171,6 +151,8 @@ def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
     }
     if compared := comparisons(run, layout):
         facts["compared"] = {name: found._asdict() for name, found in compared.items()}
+    if run.setup.covariates:
+        facts["covariate_gains"] = run.covariate_gains
     if run.panel.series.labels.size > 1:
         facts["scaled_error"] = scores.scaled(run.issued.forecast)
     if run.setup.forecast_type == "quantiles":

@@ -7,8 +7,8 @@ import numpy as np
 from hannan.forecast.cases import case_codes
 from hannan.forecast.combination import Combination
 from hannan.forecast.intake import Layout
-from hannan.forecast.report.facts import row_names
 from hannan.forecast.report.ranges import Ranges
+from hannan.forecast.report.row_names import row_names
 from hannan.losses import is_for_probabilities
 from hannan.numerics.arrays import Integers, rank_rows
 from hannan.report.markup import label

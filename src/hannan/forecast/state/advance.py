@@ -7,7 +7,7 @@ from hannan.forecast.drive import Progress
 from hannan.forecast.engine import Engine, Pass
 from hannan.forecast.intake import Intake
 from hannan.forecast.intake.outcomes import Outcomes
-from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_SCREENED
+from hannan.forecast.model import EXPERT_SCREENED
 from hannan.forecast.panel import Panel
 from hannan.forecast.state.continuity import refuse_foreign_outcomes
 from hannan.forecast.state.entries import Entries, join, take
@@ -97,6 +97,8 @@ def _replace(
     if (changed[repeats] & differ(offered, merged).any(1)).any():
         fresh["experts"] = fresh["experts"].copy()
         fresh["experts"][repeats] = merged
+    if "covariates" in fresh:  # such as a newer weather forecast
+        changed[repeats] |= differ(old["covariates"][partner[repeats]], fresh["covariates"][repeats]).any(1)
     waits = np.isnan(old["outcomes"][partner]) & (partner >= 0)
     replaces = changed & waits
     if saved.setup.forecast_type != "points" and replaces.any():  # the rows of a case are made coherent together
@@ -140,7 +142,7 @@ def _issue(
     made = take(finished.issued._asdict() | {"horizon": finished.schedule.horizon}, slice(size, None))
     ids = saved.ledger.append(new | made)
     if held is not None:
-        flags = finished.issued.flags[:size] & OUTCOME_SCREENED | held["flags"] & EXPERT_SCREENED
+        flags = finished.issued.flags[:size] & ~np.uint8(EXPERT_SCREENED) | held["flags"] & EXPERT_SCREENED
         saved.ledger.amend(held | {"flags": flags})
     waiting = finished.waiting[~both["replaced"][finished.waiting]]
     saved.waiting, saved.tickets = np.append(held["id"] if held else ids[:0], ids)[waiting], finished.tickets(waiting)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hannan.forecast.engine import Issued
 from hannan.forecast.panel import Panel
-from hannan.forecast.setup import LARGEST_VALUE, MOST_ROWS
+from hannan.forecast.setup import LARGEST_VALUE, MOST_ROWS, Setup
 from hannan.numerics.arrays import Codes, as_floats, last_rows
 from hannan.schedule import Clock
 from hannan.storage.store import Store
@@ -60,13 +60,15 @@ class Labels:
         self.has_issued: bool = saved["has_issued"]
         self.has_known: bool = saved["has_known"]
 
-    def check(self, store: Store, entries: Entries, rows: int, ends: int) -> None:
+    def check(self, store: Store, entries: Entries, rows: int, setup: Setup) -> None:
         """Compiled code trusts shapes and codes, so those from a file must be right."""
         experts = store.array(entries, "experts", np.float64, rows, None).shape[1]
-        store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key"})
-        widths = {"experts": (experts,), "weights": (experts,), "ends": (ends,)}
+        store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key", "covariates"})
+        widths = {"experts": (experts,), "weights": (experts,), "ends": (len(setup.tails),)}
         for name, dtype in _TYPES.items():
             store.array(entries, name, dtype, rows, *widths.get(name, ()))
+        if setup.covariates or "covariates" in entries:
+            store.array(entries, "covariates", np.float64, rows, len(setup.covariates))
         if "key" in entries:
             store.array(entries, "key", np.str_, rows)
         for name, limit in (("series", len(self.series)), ("level", len(self.levels)), ("horizon", MOST_ROWS)):
@@ -104,6 +106,7 @@ class Labels:
             "experts": experts,
             "outcomes": panel.outcomes.copy(),
             "replaced": np.zeros(rows, np.bool_),
+            **({} if panel.covariates is None else {"covariates": panel.covariates}),
         }
 
     def panel_of(self, entries: Entries) -> Panel:
@@ -120,4 +123,5 @@ class Labels:
             pool=Text(pools.codes(self.pool_of_series)[series.codes], np.array(list(pools), object))[:],
             level=Text(entries["level"], np.array(list(self.levels), object))[:],
             horizon=entries["horizon"],
+            covariates=entries.get("covariates"),
         )

@@ -23,6 +23,7 @@ class _Options(TypedDict, total=False):
     experts: _Names
     ignore: _Names
     compare: _Names
+    covariates: list[str]
     model: str | None
     value: str | None
     issued: str | None

@@ -109,7 +109,7 @@ class Ledger:
     def _load(self, k: int) -> Entries:
         if k not in self._loaded:
             entries = self._store.read(f"forecasts/{k}") | self._store.read(f"outcomes/{k}")
-            self._labels.check(self._store, entries, self.segments[k].rows, len(self._setup.tails))
+            self._labels.check(self._store, entries, self.segments[k].rows, self._setup)
             self._loaded[k] = entries
         self._loaded[k] = widen(self._loaded[k], len(self._labels.experts))
         return self._loaded[k]

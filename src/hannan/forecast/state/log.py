@@ -33,6 +33,7 @@ class Log:
         self.keys: list[Hashable] = []  # one for each line
         self.line_of_ticket: list[int] = []
         self.lines = 0  # how many there is room for
+        self.covariates = np.zeros((0, len(self.engine.setup.covariates)))  # for each line
         self.values_of: Any = None  # gets the experts' values from a dict
         self._ids = np.zeros(0, np.int64)  # the ledger's ids of the first lines, which are already saved
 
@@ -53,6 +54,8 @@ class Log:
         for stream, tickets, (inputs, forecast, flags) in zip(log.streams, held.tickets, rows, strict=True):
             stream.preload(inputs, shared | {FORECAST: forecast, FLAGS: flags}, tickets, held.ticks)  # type: ignore[arg-type]
         log.streams[0].weights[: len(panel)] = issued.weights
+        if panel.covariates is not None:
+            log.covariates[: len(panel)] = panel.covariates
         return log
 
     @property
@@ -70,9 +73,12 @@ class Log:
         steps = np.arange(log.shape[1], dtype=float)
         series, pool, horizon = self.engine.slots.keys_of(log[CELL].astype(np.int32))
         clock, level = Clock(steps, steps, log[ISSUED], log[KNOWN]), no_key(steps.size)
+        covariates = self.covariates[lines] if self.engine.setup.covariates else None
         return Snapshot(
             engine=self.engine,
-            panel=Panel(self.names, stream.experts[lines], log[OUTCOME], clock, False, series, pool, level, horizon),
+            panel=Panel(
+                self.names, stream.experts[lines], log[OUTCOME], clock, False, series, pool, level, horizon, covariates
+            ),
             issued=Issued(log[FORECAST], self.ends(lines), stream.weights[lines], log[FLAGS].astype(np.uint8)),
             keys=self.keys,
             ids=np.append(self._ids, np.full(steps.size - self._ids.size, -1)),
@@ -111,5 +117,6 @@ class Log:
             self.streams = [old.grown(*size, len(self.keys)) for old, size in zip(self.streams, sizes, strict=True)]
         else:
             self.streams = [Stream(*size, allowed_range(engine.setup)) for size in sizes]
+        self.covariates = np.pad(self.covariates[:lines], ((0, max(lines - len(self.covariates), 0)), (0, 0)))
         self.line_of_ticket += [0] * (tickets - len(self.line_of_ticket))
         self.names, self.lines, self.values_of = names, lines, itemgetter(*names) if names else None

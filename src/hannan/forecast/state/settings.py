@@ -29,6 +29,7 @@ def describe(setup: Setup) -> Settings:
         "min": setup.low if math.isfinite(setup.low) else None,
         "max": setup.high if math.isfinite(setup.high) else None,
         "interval": list(setup.intervals) or None,
+        "covariates": list(setup.covariates),
         "block": setup.timing.block,
         "delay": setup.timing.delay,
     }

@@ -38,7 +38,7 @@ def ledger_layout(saved: Saved, entries: Entries, panel: Panel) -> Layout:
     if saved.head["live"]:
         settings = _LIVE_ROLES | {"by": ["series"] if any(panel.series.labels) else []}
     named: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(Roles)}
-    named["by"] = tuple(settings["by"])
+    named |= {name: tuple(named[name] or ()) for name in ("by", "covariates")}
     roles = Roles(**named)
     keys: dict[Any, Column] = {roles.time: _moments(entries["time"], entries["wall"], panel.dated)}
     for name, column in ((roles.issued, "issued"), (roles.known, "known")):
