@@ -63,8 +63,9 @@ class Record:
         now, prefix, room = time.time(), _ticket_prefix(), MOST_OPEN_TICKETS - self.open
         answers, rows, steps, ask = [], list[tuple[Any, ...]](), [], self._kind.ask
         for position, sent in enumerate(questions):
-            question = vars(sent).copy()
-            ticket = question.pop("ticket") or f"{prefix}{position:04}"
+            # Without its nulls, a question keeps its digest when a later version adds a field.
+            question = {name: value for name, value in vars(sent).items() if value is not None}
+            ticket = question.pop("ticket", None) or f"{prefix}{position:04}"
             digest = _digest(body := _canonical(question))
             try:
                 if known := earlier.get(ticket):
@@ -212,7 +213,7 @@ def _digest(body: bytes) -> bytes:
 
 def _first_format_digest(question: Json) -> bytes:
     """Tickets from a file of format 1 were digested in this form."""
-    stated = {name: value for name, value in question.items() if value is not None or name == "series"}
+    stated = {"series": None} | question if "forecasts" in question else question
     return _digest(json.dumps(stated, sort_keys=True).encode())
 
 
