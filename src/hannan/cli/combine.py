@@ -14,7 +14,10 @@ _LARGE_FILE = 100e6
 
 
 def combine(
-    file: Annotated[Path, Argument(metavar="FILE", help="A CSV, Parquet or xlsx table, - for stdin, or a hub.")],
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE…", help="CSV, Parquet or xlsx tables, a folder of them, a hub, or - for stdin."),
+    ],
     target: Annotated[str | None, option("COL", "The outcomes; empty where not known yet. Default: y.")] = None,
     time: Annotated[
         str | None, option("COL", "The time that each row forecasts, or DAY,HOUR or YEAR,MONTH columns.")
@@ -64,18 +67,18 @@ def combine(
     from hannan.forecast.api.combine import combine_table
     from hannan.forecast.api.ranking import rank_rules
     from hannan.forecast.intake import Options
-    from hannan.forecast.intake.hub_folder import hub_files
+    from hannan.forecast.intake.sources import input_files
 
     options = Options.among(given)
-    check_paths([file, outcomes, *hub_files(file)], report, state, out=out, weights=weights)
-    if file.is_file() and file.stat().st_size > _LARGE_FILE:
-        print(f"Reading {file.stat().st_size / 1e6:,.0f} MB.", file=sys.stderr)
+    check_paths(input_files(files, outcomes), report, state, out=out, weights=weights)
+    if (size := sum(path.stat().st_size for path in input_files(files) if path.is_file())) > _LARGE_FILE:
+        print(f"Reading {size / 1e6:,.0f} MB.", file=sys.stderr)
 
     with announcing_compilation():
         if rule and rule.lower() == "all":
             if state or out or weights or report:
                 raise InputError("--rule all only ranks the rules. To write a file, run again with one of them.")
-            return show(rank_rules(file, outcomes, progress=ProgressLine("Ranking"), **vars(options)), as_json)
-        result = combine_table(file, outcomes, options, state, ProgressLine("Combining"), bool(weights or report))
+            return show(rank_rules(files, outcomes, progress=ProgressLine("Ranking"), **vars(options)), as_json)
+        result = combine_table(files, outcomes, options, state, ProgressLine("Combining"), bool(weights or report))
         result.write(out, weights, report)
         return show(result, as_json)

@@ -1,10 +1,11 @@
-"""Many machine-written CSV and Parquet files as one table, with a scan for each header instead of one for each file."""
+"""Many machine-written CSV, Parquet and Arrow files as one table, with a scan for each header and not for each file."""
 
 import csv
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Stacked(Table):
         position = self.row_number(int(row))
         code = self.files.codes[position]
         file, earlier = self.files.labels[code], np.count_nonzero(self.files.codes[:position] == code)
-        return Table({}, file).where(int(earlier) + (1 if file.endswith(".parquet") else 2), column)
+        return Table({}, file).where(int(earlier) + (2 if file.endswith(".csv") else 1), column)
 
     def with_key(self, name: str, of_files: Iterable[str | None]) -> "Stacked":
         """Add a column that has one value for each of `files.labels`."""
@@ -36,9 +37,9 @@ class Stacked(Table):
 
 def read_stacked(paths: list[Path], source: str, numbers: Collection[str], needed: Collection[str] = ()) -> Stacked:
     """Columns are matched by name. All are text but the `numbers`."""
-    by_header: dict[tuple[str, ...] | None, list[Path]] = defaultdict(list)
+    by_header: dict[tuple[str, ...] | str, list[Path]] = defaultdict(list)
     for path in paths:
-        by_header[None if path.suffix == ".parquet" else _header(path)].append(path)
+        by_header[_header(path) if path.suffix == ".csv" else path.suffix].append(path)
     parts = [_scan(group, header, numbers, needed) for header, group in by_header.items() if header != ()]
     sizes = [len(part[_FILE]) for part in parts]
     if not sum(sizes):
@@ -61,14 +62,17 @@ def _header(path: Path) -> tuple[str, ...]:
 
 
 def _scan(
-    paths: list[Path], header: tuple[str, ...] | None, numbers: Collection[str], needed: Collection[str]
+    paths: list[Path], header: tuple[str, ...] | str, numbers: Collection[str], needed: Collection[str]
 ) -> dict[str, Column]:
     import duckdb
 
     files = f"[{', '.join(map(duck.exactly, paths))}], hive_partitioning=false, filename='hannan_file'"
     try:
         with duck.connect() as connection:
-            if header is None:
+            if header == ".arrow":
+                connection.register(reader := "arrow_files", arrow := _read_arrow(paths))
+                cells = {name: duck.identifier(name) for name in arrow.column_names if name != "hannan_file"}
+            elif isinstance(header, str):
                 reader = f"read_parquet({files}, union_by_name=true)"
                 cells = {name: duck.identifier(name) for name in connection.sql(f"FROM {reader}").columns[:-1]}
             else:
@@ -86,6 +90,23 @@ def _scan(
             for name in table.columns.keys() & numbers:
                 table.numbers(name)
         raise InputError(f"A file like {paths[0]} is not plain CSV or Parquet: {duck.reason(error)}.") from None
+
+
+def _read_arrow(paths: list[Path]) -> Any:
+    """All as text, since one file may hold as numbers what another spells out."""
+    try:
+        import pyarrow as pa
+    except ImportError:
+        raise InputError(f"{paths[0]} is an Arrow file. To read it, install pyarrow.") from None
+    tables = []
+    for path in paths:
+        try:
+            table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+            cells = {name: table[name].cast(pa.string()) for name in table.column_names}
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"{path} cannot be read as Arrow: {duck.reason(error)}. Export it again.") from None
+        tables.append(pa.table(cells | {"hannan_file": pa.repeat(str(path.absolute()), len(table))}))
+    return pa.concat_tables(tables, promote_options="default")
 
 
 def _field(cell: str, number: bool) -> tuple[str, duck.FieldType]:

@@ -1,5 +1,7 @@
 """Losses by the names that users type."""
 
+import re
+
 from hannan.errors import InputError
 from hannan.losses.base import Loss
 from hannan.losses.point import Absolute, Percentage, Pinball, Square
@@ -12,6 +14,19 @@ _PLAIN: dict[str, Loss] = {
     "log": Log(),
     "brier": Brier(),
 }
+_ALSO = {
+    **dict.fromkeys(("mse", "rmse", "l2", "squared", "squarederror", "meansquarederror"), "square"),
+    **dict.fromkeys(("mae", "l1", "abs", "absoluteerror", "meanabsoluteerror", "wape", "wmape"), "absolute"),
+    **dict.fromkeys(("mape", "percent"), "percentage"),
+    **dict.fromkeys(("logloss", "crossentropy"), "log"),
+    **dict.fromkeys(("quantile", "ql"), "pinball"),
+}
+
+
+def usual_name(name: str) -> str:
+    """Ours for a loss that is also known as, say, MAE."""
+    plain = re.sub(r"[-_ ]", "", name.lower())
+    return _ALSO.get(plain, plain)
 
 
 def parse_loss(loss: str | Loss) -> Loss:
@@ -32,8 +47,8 @@ def parse_loss(loss: str | Loss) -> Loss:
         if not (isinstance(loss, tuple) and hasattr(loss, "cost") and hasattr(loss, "slope")):
             raise InputError(f"A loss is a name, or a NamedTuple with methods cost and slope; {loss!r} is neither.")
         return loss
-    name, _, level = loss.strip().lower().partition(":")
-    if name in _PLAIN and not level:
+    name, _, level = loss.strip().partition(":")
+    if (name := usual_name(name)) in _PLAIN and not level:
         return _PLAIN[name]
     if name != "pinball":
         raise InputError(f"There is no loss {loss!r}. Choose from {', '.join(_PLAIN)} and pinball:LEVEL.")

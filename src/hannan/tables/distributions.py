@@ -60,6 +60,15 @@ class Quantile(NamedTuple):
     level: float | None  # None for the end of an interval whose coverage is not stated
     end: str = ""  # "lower" or "upper" if it is named as an interval's end
 
+    @property
+    def name(self) -> str:
+        """A spelling that `quantile_columns` reads back."""
+        if self.level is None:
+            return f"{self.model}-{self.end}-bound"
+        if self.end:
+            return f"{self.model}-{'lo' if self.end == 'lower' else 'hi'}-{100 * abs(2 * self.level - 1):.8g}"
+        return f"{self.model}-q-{100 * self.level:.8g}"
+
 
 def quantile_columns(names: Collection[str], values: Values) -> dict[str, Quantile]:
     """Those of `names` that hold a quantile or an interval's end, as the common forecasting libraries spell them.

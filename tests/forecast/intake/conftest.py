@@ -19,7 +19,7 @@ def take(tmp_path, monkeypatch):
 
     def take(forecasts, outcomes=None, resuming=False, **stated):
         options = Options(**stated)
-        table, settled = as_tables(saved(forecasts, "f.csv"), saved(outcomes, "o.csv"), options)
+        table, settled, _ = as_tables(saved(forecasts, "f.csv"), saved(outcomes, "o.csv"), options)
         return take_in(table, options, settled, resuming)
 
     return take

@@ -50,10 +50,10 @@ def hub(tmp_path):
 def test_the_submission_has_the_latest_rounds_tasks_and_nothing_else(hub, tmp_path):
     hannan.combine(hub).write(out := tmp_path / "ours.csv")
     ours = pd.read_csv(out, dtype=str)
-    theirs = pd.read_csv(max((hub / "model-output" / "a-good").iterdir()), dtype=str).query("output_type == 'quantile'")
+    theirs = pd.read_csv(max((hub / "model-output" / "a-good").iterdir()), dtype=str)
     assert list(ours) == [*TASKS, "value"]
     assert ours[TASKS].equals(theirs[TASKS])
-    assert (np.diff(ours.value.astype(float).to_numpy().reshape(-1, 3)) >= 0).all()
+    assert (np.diff(ours.value.astype(float).to_numpy()[:-1].reshape(-1, 3)) >= 0).all()
     np.testing.assert_allclose(ours.value.astype(float), theirs.value.astype(float), 0.05)
 
 
@@ -77,7 +77,7 @@ def test_the_hubs_ensemble_is_compared_and_other_types_are_named(hub):
     alone = hannan.combine(hub, experts="Hub-ensemble").expert_scores["Hub-ensemble"]
     assert compared == pytest.approx({"rows": 126, "score": alone, "combined": result.score})
     assert "Compared with Hub-ensemble, over the 126 scored rows" in str(result)
-    assert "Rows skipped: 32 of type pmf" in str(result)
+    assert "wk flu hosp rate change (pmf): no outcomes yet" in str(result)
 
 
 def test_a_round_never_sees_the_week_that_it_calls_horizon_0(hub):
@@ -110,7 +110,7 @@ def test_the_real_sample(data):
     ours = pd.DataFrame(result.submission)
     theirs = pd.read_csv(max((folder / "model-output" / "UMass-flusion").iterdir()), dtype={"location": str})
     assert set(ours) == set(theirs)
-    assert len(ours) == (theirs.output_type == "quantile").sum()
+    assert len(ours) == len(theirs)
     assert set(ours.location) == set(theirs.location)
     assert result.to_dict()["screened"]["outcomes"] < 10  # a first miss is not a wild outcome
 

@@ -1,6 +1,7 @@
 """Combine a whole table of forecasts."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -10,16 +11,15 @@ from numpy.typing import ArrayLike
 
 from hannan.errors import InputError
 from hannan.files.output import FilePath
-from hannan.files.read import files_among, is_path, is_table
+from hannan.files.read import is_table
 from hannan.forecast.api.result import Result, Source
 from hannan.forecast.combination import Combination
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options, panel_from_arrays, take_in
 from hannan.forecast.intake.arrays import read_arrays
 from hannan.forecast.intake.checks import allowed_range, check_outcomes
-from hannan.forecast.intake.hub_folder import hub_files
 from hannan.forecast.intake.options import Moment
-from hannan.forecast.intake.sources import as_tables
+from hannan.forecast.intake.sources import as_tables, input_files, is_tables
 from hannan.forecast.mixture import Mixture, run_in_sequence
 from hannan.forecast.model import Cells, Sizes
 from hannan.forecast.setup import Coverages, Setup
@@ -28,7 +28,6 @@ from hannan.numerics.arrays import Floats
 from hannan.rules import Rule
 from hannan.schedule import Timing
 from hannan.schedule.timing import Block, Delay
-from hannan.tables.frames import snapshot
 from hannan.tables.names import Names
 
 
@@ -70,8 +69,9 @@ def combine(
     Parameters
     ----------
     forecasts
-        A pandas, Polars or Arrow table; the path of a file or of a forecast hub's folder; or an array with a row for
-        each time and a column for each model. The result keeps an array without copying it, so leave it unchanged.
+        A pandas, Polars or Arrow table; a file, a folder, a glob or a forecast hub; a list or a dict of tables, which
+        are parts of one or hold a model each; or an array with a row for each time and a column for each model.
+        The result keeps an array without copying it, so leave it unchanged.
         A Dask frame gives a `LazyResult`, whose members are computed on the cluster.
     outcomes
         Unless they are a column of `forecasts`: a second table, matched by series and time, or one for each row.
@@ -127,7 +127,7 @@ def combine(
         from hannan.forecast.api.cluster import LazyResult
 
         return cast(Result, LazyResult(forecasts, stated, outcomes, state))
-    if is_table(forecasts):
+    if is_tables(forecasts):
         return combine_table(forecasts, outcomes, stated, None if state is None else Path(state), progress)
     if state is not None:
         raise InputError("state= needs a table with a column of times. For plain arrays, use Combiner and its save.")
@@ -143,18 +143,17 @@ def combine_table(
     keep_weights: bool = False,
 ) -> Result:
     def read(options: Options, earlier: Collection[str] | None) -> Intake:
-        table, settled = as_tables(forecasts, outcomes, options)
-        return take_in(table, options, settled, earlier is not None, state is not None, earlier or ())
+        table, settled, like = as_tables(forecasts, outcomes, options)
+        intake = take_in(table, options, settled, earlier is not None, state is not None, earlier or ())
+        return replace(intake, layout=replace(intake.layout, like=like))
 
-    files = files_among(forecasts, outcomes)
-    files += [path for folder in files if folder.is_dir() for path in hub_files(folder)]
-    source = Source(None if is_path(forecasts) else snapshot(forecasts), files)
+    source = Source(input_files(forecasts, outcomes))
     if state:
         from hannan.forecast.api.resume import resume
 
         return resume(state, read, options, progress, source)
     intake = read(options, None)
-    run = Combination(intake.setup, intake.panel, progress, keep_weights)
+    run = intake.combination(progress, keep_weights)
     return Result(run.issued.forecast, run, intake.layout, source)
 
 

@@ -22,7 +22,6 @@ from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
 class Source(NamedTuple):
     """Where a result came from."""
 
-    like: Any = None  # the data frame, if one was given
     files: Sequence[Path] = ()  # which no output may replace
     ledger: "Callable[[], Result] | None" = None  # reads the whole of the state that this run added to
 
@@ -50,6 +49,7 @@ class Result:
         """With `state=`, what this run changed, and how the whole ledger scores."""
         self.layout = layout
         """The role that each column of the table was given."""
+        self._like = layout.like if layout else None
 
     @property
     def run(self) -> Combination:
@@ -71,12 +71,12 @@ class Result:
         """The rows that `--out` writes: the keys, the target, the forecast and any intervals."""
         columns, (names, rows) = self.forecast_columns(), self.layout.as_given if self.layout else NONE_AS_GIVEN
         keys = AsGiven([name for name in names if columns[name] is self._keys()[name]], rows)
-        return table_like(self._source.like, columns, self._same_rows, keys)
+        return table_like(self._like, columns, self._same_rows, keys)
 
     @cached_property
     def weights(self) -> Any:
         """A column for each expert. Each forecast is Σ weight × expert + `correction`."""
-        if self._source.like is None:
+        if self._like is None:
             return self._shaped(self.run.weights)
         return self._frame(dict(zip(self.experts, self.run.weights.T, strict=True)))
 
@@ -155,9 +155,9 @@ class Result:
 
     @property
     def submission(self) -> Any:
-        """For a forecast hub, the latest round in the hub's own columns; otherwise None."""
-        hub = self.layout.submission if self.layout else None
-        return self._frame(hub.columns(self._forecast)) if hub else None
+        """For a forecast hub, the latest round in the hub's columns and checked against its tasks; else None."""
+        hub = self.layout.submitted(self._forecast) if self.layout else None
+        return self._frame(hub.accepted()) if hub else None
 
     def report(self, path: FilePath, title: str | None = None) -> None:
         """Write one offline HTML page. With a state, it covers the whole ledger."""
@@ -177,10 +177,10 @@ class Result:
         self, out: FilePath | None = None, weights: FilePath | None = None, report: FilePath | None = None
     ) -> None:
         """Write what the options of these names do. No input and no saved state is ever replaced."""
-        hub, inputs = self.layout.submission if self.layout else None, self._source.files
+        hub, inputs = self.layout.submitted(self._forecast) if self.layout else None, self._source.files
         check_outputs({"out": out, "weights": weights, "report": report}, inputs)
         if out:
-            write_table(Path(out), hub.columns(self._forecast) if hub else self.forecast_columns(), inputs)
+            write_table(Path(out), hub.accepted() if hub else self.forecast_columns(), inputs)
         if weights:
             write_table(Path(weights), self.weight_columns(), inputs)
         if report:
@@ -219,10 +219,10 @@ class Result:
         }
 
     def _column(self, name: str, values: Floats) -> Any:
-        return self._shaped(values) if self._source.like is None else self._frame({name: values})[name]
+        return self._shaped(values) if self._like is None else self._frame({name: values})[name]
 
     def _frame(self, columns: dict[str, Any]) -> Any:
-        return table_like(self._source.like, columns, self._same_rows)
+        return table_like(self._like, columns, self._same_rows)
 
     @property
     def _same_rows(self) -> bool:

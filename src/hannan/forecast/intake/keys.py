@@ -13,7 +13,7 @@ from hannan.tables.keys import read_keys
 def read_levels(table: Table, name: str | None, setup: Setup) -> Text:
     if name is None or setup.forecast_type == "classes":
         return read_keys(table, name)
-    levels = table.numbers(name).round(9)  # 0.15 and 0.15000000000000002 are one level
+    levels = table.numbers(name).round(7)  # 0.15 is one level, as a float32 too
     if (bad := ~((levels > 0) & (levels < 1))).any():
         raise InputError(f"{table.where(int(bad.argmax()), name)}: a quantile level lies between 0 and 1, as 0.9 does.")
     return as_text(levels)

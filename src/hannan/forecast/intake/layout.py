@@ -1,30 +1,19 @@
 """The result of reading a table: its panel, its setup and the roles of its columns."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
+from hannan.forecast.combination import Combination
+from hannan.forecast.drive import Progress
+from hannan.forecast.intake.hubs.submission import Checked, Submission, check
 from hannan.forecast.intake.outcomes import Outcomes
 from hannan.forecast.intake.roles import Roles
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
-from hannan.numerics.arrays import Floats, Integers
+from hannan.forecast.versions import ReplayedCombination, Versions
+from hannan.numerics.arrays import Floats
 from hannan.tables import Column, Text
 from hannan.tables.frames import NONE_AS_GIVEN, AsGiven
-
-
-@dataclass(frozen=True)
-class Submission:
-    """The rows of one round, as a forecast hub takes them."""
-
-    rows: Integers
-    tasks: dict[str, Column]  # every column but the value, for those rows
-
-    def columns(self, forecast: Floats) -> dict[str, Column]:
-        """`forecast` has a value for every row of the panel."""
-        values = forecast[self.rows]
-        made = ~np.isnan(values)
-        return {name: column[made] for name, column in self.tasks.items()} | {"value": values[made]}
 
 
 @dataclass(frozen=True)
@@ -36,11 +25,21 @@ class Layout:
     left_out: dict[str, str]  # columns that were not taken as experts, and why
     same_rows: bool = True  # whether the panel's rows are the input's own
     as_given: AsGiven = NONE_AS_GIVEN  # the keys that a frame gets back as it had them
+    like: Any = None  # the data frame, if one was given
     notes: tuple[str, ...] = ()
     compared: dict[str, Floats] = field(default_factory=dict)  # forecasts to score beside ours, but not to combine
     zoned: bool = False  # whether the times have UTC offsets
     spare_keys: dict[str, Text] = field(default_factory=dict)  # for a state: unused columns that could name a series
     submission: Submission | None = None  # for a hub, what `--out` writes
+    targets: Text | None = None  # for a hub, each row's
+    other_types: "dict[str, tuple[Combination, Layout]]" = field(default_factory=dict)  # a hub's, each combined apart
+
+    def submitted(self, forecast: Floats) -> Checked | None:
+        """For a hub, the latest round of every output type, given the forecasts of the first."""
+        if self.submission is None:
+            return None
+        others = [(own.submission, run.issued.forecast) for run, own in self.other_types.values() if own.submission]
+        return check([(self.submission, forecast), *others])
 
 
 @dataclass(frozen=True)
@@ -49,3 +48,9 @@ class Intake:
     setup: Setup
     layout: Layout
     outcomes: Outcomes | None = None  # all of a second table's, whether or not they settle a row of the panel
+    versions: Versions | None = None  # of outcomes that were revised
+
+    def combination(self, progress: Progress | None = None, keep_weights: bool = False) -> Combination:
+        if self.versions is None:
+            return Combination(self.setup, self.panel, progress, keep_weights)
+        return ReplayedCombination(self.setup, self.panel, self.versions, progress)

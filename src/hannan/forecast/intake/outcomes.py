@@ -156,7 +156,7 @@ def _spread_over(
     partial = read_keys(examples, *shared)
     for name in roles.series:
         follows = count(rank_rows(partial.codes, examples.keys(name).codes)) == count(partial.codes)
-        if not (follows or is_horizon(forecasts, name)):
+        if not (follows or is_horizon(forecasts, name) or usual.plain(name) in ("scenario", "scenarioid")):
             raise InputError(
                 f"{source} has no column {name!r}, which tells series apart in {forecasts.source}. Add it."
             )

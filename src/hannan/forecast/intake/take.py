@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from hannan.errors import InputError
+from hannan.forecast.combination import Combination
 from hannan.forecast.intake.checks import check_classes, check_values
 from hannan.forecast.intake.clock import read_issued, require_order, require_schedule
 from hannan.forecast.intake.covariates import read_covariates
-from hannan.forecast.intake.hub import is_hub, read_hub
+from hannan.forecast.intake.hubs.tasks import is_hub, other_types, read_hub
 from hannan.forecast.intake.keys import read_levels
 from hannan.forecast.intake.layout import Intake, Layout
 from hannan.forecast.intake.long import pivot, select_models
@@ -49,6 +50,7 @@ def take_in(
     if outcomes is not None and len(outcomes.columns) == 1:
         (table, options), outcomes = _with_target(table, options, outcomes), None
     hub = read_hub(table, options, outcomes, resuming) if is_hub(table) else None
+    others, failures = _take_other_types(table, options, outcomes) if hub else ({}, [])
     if hub:
         table, options, outcomes = hub.table, hub.options, hub.outcomes
     roles = find_roles(table, options, outcomes, resuming)
@@ -56,7 +58,11 @@ def take_in(
     selection = (select_models if roles.model else select_columns)(table, roles, options, earlier if resuming else None)
     columns = [roles.value] if roles.value else selection.experts
     intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
-    panel, keys, notes = intake.panel, intake.layout.keys, [*(hub.notes if hub else []), *intake.layout.notes]
+    panel, keys, notes = (
+        intake.panel,
+        intake.layout.keys,
+        [*(hub.notes if hub else []), *failures, *intake.layout.notes],
+    )
 
     as_given = [] if hub else [name for name in roles.keys if keys.get(name) is table.columns.get(name, ())]
 
@@ -101,8 +107,24 @@ def take_in(
         compared=compared,
         spare_keys={name: table.keys(name) for name in spare if for_state},
         submission=hub.submission(panel, rows) if hub else None,
+        targets=hub.targets(rows) if hub else None,
+        other_types=others,
     )
-    return replace(intake, panel=panel, layout=layout)
+    return replace(intake, panel=panel, layout=layout, versions=hub.versions(rows) if hub else None)
+
+
+def _take_other_types(
+    table: Table, options: Options, outcomes: Table | None
+) -> tuple[dict[str, tuple[Combination, Layout]], list[str]]:
+    """A hub's further output types, and notes on those that cannot be read. A state does not keep them."""
+    others, failures = {}, []
+    for kind, rows, own_options in other_types(table, options):
+        try:
+            intake = take_in(rows, own_options, outcomes)
+            others[kind] = intake.combination(), intake.layout
+        except InputError as error:
+            failures.append(f"The {kind} forecasts are left out. {error}")
+    return others, failures
 
 
 def _read_rows(

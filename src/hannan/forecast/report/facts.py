@@ -8,6 +8,7 @@ import numpy as np
 from hannan.forecast.combination import Combination
 from hannan.forecast.coverage import interval_scores, quantile_scores
 from hannan.forecast.intake import Layout
+from hannan.forecast.report.hub import hub_remarks, target_scores
 from hannan.forecast.report.ranges import coverage_warning
 from hannan.forecast.report.row_names import row_names
 from hannan.forecast.report.screening import screening_facts, screening_in_words
@@ -103,6 +104,7 @@ def remarks(run: Combination, layout: Layout | None) -> list[str]:
             f"Compared with {name}, over the {counted(shared, 'scored row')} that it forecast: "
             f"{score_name(run)} {number(ours)} against its {number(theirs)} ({change(ours, theirs)})."
         )
+    notes += hub_remarks(run, layout) if layout else []
     if empty := int(np.isnan(run.issued.forecast).sum()):
         notes.append(f"No expert is awake in {counted(empty, 'row')}, so there is no forecast there.")
     if gains := run.covariate_gains:
@@ -153,6 +155,8 @@ def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
         facts["compared"] = {name: found._asdict() for name, found in compared.items()}
     if run.setup.covariates:
         facts["covariate_gains"] = run.covariate_gains
+    if layout and layout.targets is not None:
+        facts["targets"] = [found._asdict() for found in target_scores(run, layout)]
     if run.panel.series.labels.size > 1:
         facts["scaled_error"] = scores.scaled(run.issued.forecast)
     if run.setup.forecast_type == "quantiles":
