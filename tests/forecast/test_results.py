@@ -100,7 +100,7 @@ def test_the_best_mix_for_log_loss_matches_a_general_solver():
         ([[1, 2]], [0], {"loss": "percentage"}, "divides by the outcome"),
         ([[1, 2]], [1], {"loss": "pinball:90"}, "between 0 and 1"),
         ([[1, 2]], [1], {"loss": "huber"}, "no loss 'huber'"),
-        ([[1, 2]], [1], {"interval": 90}, "--interval"),
+        ([[1, 2]], [1], {"interval": 190}, "--interval"),
         ([[1, 2]], [1], {"min": 2, "max": 1}, "--min must be below"),
     ],
 )

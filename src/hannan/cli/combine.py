@@ -48,10 +48,19 @@ def combine(
     delay: Delay = None,
     dayfirst: DayFirst = None,
     pool: Annotated[str | None, option("COL", "Share what is learned only within these groups.")] = None,
-    shared: Annotated[bool, Option("--shared", help="One set of weights for a pool, so that totals add up.")] = False,
+    shared: Annotated[bool, Option("--shared", help="One set of weights for all the series of a pool.")] = False,
     min: Annotated[float | None, option("X", "No forecast goes below this.")] = None,
     max: Annotated[float | None, option("X", "No forecast goes above this.")] = None,
     interval: Annotated[str | None, option("0.8,0.95", "Add prediction intervals of these coverages.")] = None,
+    quantiles: Annotated[str | None, option("0.1,0.5,0.9", "Add quantiles at these levels.")] = None,
+    hierarchy: Annotated[
+        str | None, option("COL,…", "Make totals add up: the keys from the top down, or a summing matrix's file.")
+    ] = None,
+    sample_weight: Annotated[str | None, option("COL", "Each row's weight in the scores.")] = None,
+    exclude: Annotated[str | None, option("COL", "Flags the rows to forecast, but not to learn from or score.")] = None,
+    contributions: Annotated[
+        bool, Option("--contributions", help="Score the run without each model, and name those to switch off.")
+    ] = False,
     level: Annotated[
         str | None, option("COL", "Each row's quantile level, or its class under log or brier loss.")
     ] = None,
@@ -67,10 +76,12 @@ def combine(
     from hannan.forecast.api.combine import combine_table
     from hannan.forecast.api.ranking import rank_rules
     from hannan.forecast.intake import Options
+    from hannan.forecast.intake.hierarchy import read_hierarchy
     from hannan.forecast.intake.sources import input_files
 
-    options = Options.among(given)
-    check_paths(input_files(files, outcomes), report, state, out=out, weights=weights)
+    options = Options.among(given | {"hierarchy": read_hierarchy(hierarchy)})
+    matrix = Path(str(hierarchy)) if isinstance(options.hierarchy, dict) else None
+    check_paths([*input_files(files, outcomes), matrix], report, state, out=out, weights=weights)
     if (size := sum(path.stat().st_size for path in input_files(files) if path.is_file())) > _LARGE_FILE:
         print(f"Reading {size / 1e6:,.0f} MB.", file=sys.stderr)
 
@@ -80,5 +91,6 @@ def combine(
                 raise InputError("--rule all only ranks the rules. To write a file, run again with one of them.")
             return show(rank_rules(files, outcomes, progress=ProgressLine("Ranking"), **vars(options)), as_json)
         result = combine_table(files, outcomes, options, state, ProgressLine("Combining"), bool(weights or report))
+        result = result.with_contributions() if contributions else result
         result.write(out, weights, report)
         return show(result, as_json)

@@ -16,11 +16,13 @@ _PRECISION = 1e-6
 _FEW_EXPERTS = 200  # the time of least squares on the simplex grows with the cube of their number
 _DESCENT_VALUES = 2_000_000_000  # to read in all the steps of a descent
 
-Chunk = tuple[Floats, Floats, Floats]  # the experts' errors, the outcomes and the levels
+Chunk = tuple[Floats, Floats, Floats, Floats]  # the experts' errors, the outcomes, the levels and the rows' weights
 Objective = Callable[[Floats], tuple[float, Floats]]  # the summed loss of a mix, and its gradient
 
 
-def best_mix(loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, levels: Floats, rows: Integers) -> float:
+def best_mix(
+    loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, levels: Floats, row_weights: Floats, rows: Integers
+) -> float:
     """The least summed loss over `rows`.
 
     For losses other than square on large tables, the weights are fitted to an even sample of the rows.
@@ -31,13 +33,13 @@ def best_mix(loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, le
             chunk = experts.take(part, 0)
             np.copyto(chunk, stand_in[part, None], where=np.isnan(chunk))
             chunk -= outcomes[part, None]
-            yield chunk, outcomes[part], levels[part] if levels.size > 1 else levels
+            yield chunk, outcomes[part], *(own[part] if own.size > 1 else own for own in (levels, row_weights))  # type: ignore[misc]
 
     size = experts.shape[1]
     if isinstance(loss, Square) and (size <= _FEW_EXPERTS or size < rows.size):
         gram = np.zeros((size, size))
-        for errors, *_ in chunks(rows):
-            gram += errors.T @ errors
+        for errors, *_, worth in chunks(rows):
+            gram += errors.T @ (errors * worth[:, None] if worth.size > 1 else errors)
         if size <= _FEW_EXPERTS:
             weights = minimise_on_simplex(gram)
         else:
@@ -50,15 +52,15 @@ def best_mix(loss: Loss, experts: Floats, stand_in: Floats, outcomes: Floats, le
     else:
         squares = np.sum([np.einsum("ij,ij->j", errors, errors) for errors, *_ in sample], 0)
         weights = _descend(partial(_summed_loss, loss, sample), squares, sum(errors.size for errors, *_ in sample))
-    return float(sum(costs(loss, y + errors @ weights, y, level).sum() for errors, y, level in chunks(rows)))
+    return float(sum((worth * costs(loss, y + e @ weights, y, level)).sum() for e, y, level, worth in chunks(rows)))
 
 
 def _summed_loss(loss: Loss, sample: list[Chunk], weights: Floats) -> tuple[float, Floats]:
     total, gradient = 0.0, np.zeros(weights.size)
-    for errors, y, level in sample:
+    for errors, y, level, worth in sample:
         forecast = y + errors @ weights
-        total += costs(loss, forecast, y, level).sum()
-        gradient += slopes(loss, forecast, y, level) @ errors
+        total += (worth * costs(loss, forecast, y, level)).sum()
+        gradient += (worth * slopes(loss, forecast, y, level)) @ errors
     return total, gradient
 
 
@@ -95,13 +97,13 @@ def _reweight(loss: Loss, sample: list[Chunk]) -> Floats:
     least, stalled = np.inf, 0
     for step in range(_MOST_STEPS):
         total, gram = 0.0, np.zeros(1)
-        for errors, y, level in sample:
+        for errors, y, level, worth in sample:
             miss = errors @ weights
-            total += costs(loss, y + miss, y, level).sum()
+            total += (worth * costs(loss, y + miss, y, level)).sum()
             # A floor on the misses, lowered step by step, keeps a kink from pinning the weights too soon.
             floor = np.median(np.abs(miss)) * max(0.7**step, _PRECISION) + np.spacing(np.abs(y)) * 4 + 1e-150
             miss = np.copysign(np.maximum(np.abs(miss), floor), miss)
-            gram = gram + errors.T @ (errors * np.abs(slopes(loss, y + miss, y, level) / miss)[:, None])
+            gram = gram + errors.T @ (errors * np.abs(worth * slopes(loss, y + miss, y, level) / miss)[:, None])
         stalled = 0 if total < least * (1 - _PRECISION) else stalled + 1
         if total < least:
             least, best = total, weights

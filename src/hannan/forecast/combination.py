@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hannan.forecast.contributions import Contributions, contributions
 from hannan.forecast.drive import Progress
 from hannan.forecast.engine import Engine, Issued, Pass
 from hannan.forecast.faulty_rows import faulty_runs
@@ -82,6 +83,8 @@ class Combination(Locked):
 
     @cached_property
     def bound(self) -> Bound:
+        if self.setup.hierarchy:
+            return Bound(None, "the theorem covers the forecasts before they are reconciled")
         engine, finished, _ = self._concluded
         return guarantee(engine, finished, self.scores)
 
@@ -107,6 +110,10 @@ class Combination(Locked):
                 without = Combination(self.setup, lacking).scores.combined
                 gains[name] = 1 - self.scores.combined / without if without else 0.0
         return gains
+
+    @cached_property
+    def contributions(self) -> Contributions:
+        return contributions(self.scores, is_fresh=type(self) is Combination)
 
     @cached_property
     def screened_experts(self) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hannan.forecast.cases import case_codes
 from hannan.forecast.scores import Scores
+from hannan.losses import Pinball
 from hannan.numerics.arrays import Floats, count
 
 
@@ -20,6 +21,11 @@ class IntervalScores(NamedTuple):
     coverage: float
     score: float  # the width, plus 2/(1 − coverage) times the miss
     without: int  # rows that have a forecast but no interval
+
+
+class LevelScores(NamedTuple):
+    below: float  # the share of outcomes at or below the quantile
+    pinball_loss: float
 
 
 def quantile_scores(scores: Scores) -> QuantileScores:
@@ -40,14 +46,27 @@ def quantile_scores(scores: Scores) -> QuantileScores:
 
 def interval_scores(scores: Scores, ends: Floats) -> dict[float, IntervalScores]:
     found = {}
-    for k, coverage in enumerate(reversed(scores.setup.intervals)):
-        given = ~np.isnan(ends[:, k])
+    for coverage in scores.setup.intervals:
+        lower, upper = scores.setup.interval_columns(coverage)
+        given = ~np.isnan(ends[:, lower])
         rows = given & scores.scored
-        low, high, outcomes = ends[rows, k], ends[rows, ~k], scores.panel.outcomes[rows]
+        low, high, outcomes = ends[rows, lower], ends[rows, upper], scores.panel.outcomes[rows]
         miss = np.maximum(low - outcomes, 0) + np.maximum(outcomes - high, 0)
         without = int(np.count_nonzero(~given & ~np.isnan(scores.forecast)))
         found[coverage] = IntervalScores(_mean(miss == 0), _mean(high - low + 2 / (1 - coverage) * miss), without)
-    return dict(reversed(found.items()))
+    return found
+
+
+def level_scores(scores: Scores, ends: Floats) -> dict[float, LevelScores]:
+    """Of each quantile that was asked for or, under a pinball loss, of the forecast itself."""
+    setup, found = scores.setup, {}
+    quantiles = {level: ends[:, setup.tails.index(level)] for level in setup.quantiles}
+    if not quantiles and setup.forecast_type == "points" and isinstance(setup.loss, Pinball):
+        quantiles = {setup.loss.level: scores.forecast}
+    for level, quantile in quantiles.items():
+        over = (quantile - scores.panel.outcomes)[scores.scored & ~np.isnan(quantile)]
+        found[level] = LevelScores(_mean(over >= 0), _mean(((over > 0) - level) * over))
+    return found
 
 
 def _mean(values: np.ndarray) -> float:

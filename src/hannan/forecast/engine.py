@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from hannan.forecast.auto import Auto
 from hannan.forecast.cases import case_shapes, make_coherent
 from hannan.forecast.drive import NO_CONTEXT, Batch, Progress, drive, workers
-from hannan.forecast.intervals import Tracker, nest
+from hannan.forecast.hierarchy.reconcile import reconcile
+from hannan.forecast.intervals import Tracker, nest, tracker_rows
 from hannan.forecast.mixture import Mixture
 from hannan.forecast.model import OUTCOME_FAULTY, Cells, Model, Sizes
 from hannan.forecast.panel import Panel
@@ -26,7 +27,7 @@ class Issued(NamedTuple):
     """What was issued for each row."""
 
     forecast: Floats
-    ends: Floats  # of the intervals, a column for each of `Setup.tails`
+    ends: Floats  # the quantiles and the intervals' ends, a column for each of `Setup.tails`
     weights: Floats  # without rows, unless they were asked for
     flags: NDArray[np.uint8]
 
@@ -49,7 +50,7 @@ class Pass:
 
 
 class Engine:
-    """Holds `models`: first the one that combines, then a tracker for each end of each interval."""
+    """Holds `models`: first the one that combines, then a tracker for each quantile and each end of an interval."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -79,7 +80,7 @@ class Engine:
                 if setup.rule is None
                 else Mixture.start(setup, setup.rule, self._cells, room)
             ]
-            grown += [Tracker.start(level, self._cells, room) for level in setup.tails]
+            grown += [Tracker.start(setup, level, self._cells, room) for level in setup.tails]
             for old, new in zip(self.models, grown, strict=False):
                 restore(new, learned_arrays(old))
             self.models, self._laid_out = grown, 0
@@ -130,9 +131,14 @@ class Engine:
         substitutes = self.setup.forecast_type == "classes" and isinstance(self.setup.rule, Aggregating)
         main = run_model(panel.experts, keep_weights or substitutes, self._context(panel))
         forecast = make_coherent(self.setup, panel, main.forecast, main.weights)
+        if self.setup.hierarchy and already_issued < len(panel):
+            new = np.arange(already_issued, len(panel))
+            forecast, own = forecast.copy(), panel.take(new) if already_issued else panel
+            forecast[new] = reconcile(self.setup.hierarchy, own, forecast[new], self.setup.low)
         ends = np.zeros((2, len(panel), len(self.setup.tails)))
+        rows = tracker_rows(forecast, panel.experts, panel.quantiles) if self.setup.tails else panel.experts
         for k in range(len(self.setup.tails)):
-            tracked = run_model(forecast.reshape(-1, 1), False)
+            tracked = run_model(rows, False)
             ends[0, :, k], ends[1, :, k] = tracked.forecast, tracked.flags
         return Pass(Issued(forecast, nest(ends[0], ends[1], self.setup), main.weights, main.flags), schedule, batches)
 

@@ -24,6 +24,8 @@ class Panel:
     level: Text  # quantile levels or classes
     horizon: Codes | None = None  # unless given, it follows from the schedule
     covariates: Floats | None = None  # a column for each of `Setup.covariates`
+    quantiles: Floats | None = None  # each expert's own in turn, at `Setup.model_levels`
+    sample_weights: Floats | None = None  # in the scores. A row of weight zero has no outcome
 
     def __len__(self) -> int:
         return self.outcomes.size
@@ -39,4 +41,6 @@ class Panel:
             level=self.level[rows],
             horizon=None if self.horizon is None else self.horizon[rows],
             covariates=None if self.covariates is None else self.covariates[rows],
+            quantiles=None if self.quantiles is None else self.quantiles[rows],
+            sample_weights=None if self.sample_weights is None else self.sample_weights[rows],
         )

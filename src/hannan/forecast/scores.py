@@ -25,7 +25,7 @@ class Baselines(NamedTuple):
     mean: Floats  # the plain forecasts, for each row
     median: Floats
     totals: Floats  # each expert's summed loss, with the mean standing in while it sleeps
-    regrets: Floats  # our loss less each expert's, over the rows where it is awake
+    regrets: Floats  # our loss less each expert's, unweighted, over the rows where it is awake
     awake: Floats  # how many those are
 
 
@@ -38,20 +38,28 @@ def score_of(loss: Loss, total: ArrayLike, cases: ArrayLike) -> Floats:
 class Scores:
     """Scores over the rows that have a forecast and an outcome: RMSE for square loss, else the mean loss.
 
-    They are NaN where there are no such rows. Each is computed when first asked for.
+    They are NaN where there are no such rows. Each is computed when first asked for. Sample weights are scaled to a
+    mean of one, unless `weights` are given; `mean_weight` is what they were divided by.
     """
 
-    def __init__(self, setup: Setup, panel: Panel, forecast: Floats) -> None:
+    def __init__(self, setup: Setup, panel: Panel, forecast: Floats, weights: Floats | None = None) -> None:
         self.setup, self.panel, self.forecast = setup, panel, forecast
         self.scored = ~np.isnan(forecast + panel.outcomes)
+        self.weights, self.mean_weight = np.ones(1) if weights is None else weights, 1.0
+        if weights is None and panel.sample_weights is not None and self.scored.any():
+            given = np.nan_to_num(panel.sample_weights, nan=1.0)
+            self.mean_weight = float(given[self.scored].mean())
+            self.weights = given / self.mean_weight
         self.levels = (
             row_levels(panel) if setup.forecast_type == "quantiles" else np.full(1, getattr(setup.loss, "level", 0.0))
         )
 
     def costs(self, forecast: Floats) -> Floats:
-        """The loss of each row; zero where it is not scored."""
+        """The weighted loss of each row; zero where it is not scored."""
         losses = costs(self.setup.loss, forecast, self.panel.outcomes, self.levels)
         losses[~self.scored] = 0
+        if self.weights.size > 1:
+            losses *= self.weights
         return losses
 
     def from_total(self, total: ArrayLike, cases: ArrayLike | None = None) -> Floats:
@@ -88,7 +96,7 @@ class Scores:
         experts, parts = self.panel.experts, workers(self.panel.experts.size)
         mean, median, sums = np.empty(len(experts)), np.empty(len(experts)), np.zeros((parts, 3, experts.shape[1] + 8))
         cuts = np.linspace(0, len(experts), parts + 1).astype(int).tolist()
-        table = self.setup.loss, experts, self.panel.outcomes, self.forecast, self.levels, mean, median
+        table = self.setup.loss, experts, self.panel.outcomes, self.forecast, self.levels, self.weights, mean, median
         with ThreadPoolExecutor(parts) as threads:
             list(threads.map(lambda k: _add_up(*table, cuts[k], cuts[k + 1], sums[k]), range(parts)))
         return Baselines(mean, median, *sums.sum(0)[:, : experts.shape[1]])
@@ -115,7 +123,13 @@ class Scores:
             return math.nan
         rows = np.flatnonzero(self.scored)
         total = best_mix(
-            self.setup.loss, self.panel.experts, self.baselines.mean, self.panel.outcomes, self.levels, rows
+            self.setup.loss,
+            self.panel.experts,
+            self.baselines.mean,
+            self.panel.outcomes,
+            self.levels,
+            self.weights,
+            rows,
         )
         return float(self.from_total(min(total, self.baselines.totals.min())))
 
@@ -143,6 +157,7 @@ def _add_up(
     outcomes: Floats,
     forecast: Floats,
     levels: Floats,
+    weights: Floats,
     mean: Floats,
     median: Floats,
     first: int,
@@ -154,15 +169,18 @@ def _add_up(
         lower, upper, average, present = middle(experts[t], work)
         mean[t], median[t] = (average, (lower + upper) / 2) if present else (np.nan, np.nan)
         if not np.isnan(forecast[t] + outcomes[t]):
-            _add_row(loss, levels[min(t, levels.size - 1)], experts[t], average, forecast[t], outcomes[t], sums)
+            level, weight = levels[min(t, levels.size - 1)], weights[min(t, weights.size - 1)]
+            _add_row(loss, level, weight, experts[t], average, forecast[t], outcomes[t], sums)
 
 
 @inline
-def _add_row(loss: Loss, level: float, row: Floats, mean: float, forecast: float, outcome: float, sums: Floats) -> None:
+def _add_row(
+    loss: Loss, level: float, weight: float, row: Floats, mean: float, forecast: float, outcome: float, sums: Floats
+) -> None:
     own, totals, regrets, awake = at_level(loss, level), sums[0], sums[1], sums[2]
     incurred = cost(own, forecast, outcome)
     for i in range(row.size):
         theirs = cost(own, row[i] if row[i] == row[i] else mean, outcome)
-        totals[i] += theirs
+        totals[i] += weight * theirs
         regrets[i] += incurred - theirs if row[i] == row[i] else 0.0
         awake[i] += row[i] == row[i]

@@ -1,7 +1,7 @@
 """Columns that describe a model's predictive distribution: its quantiles, interval ends and parameters."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from itertools import pairwise
 from typing import NamedTuple
@@ -51,6 +51,7 @@ _PARAMETER = re.compile(
     re.I,
 )
 _CENTRES = ("mu", "loc", "mean")
+NAMELESS = VALUES | {"mean", "median", "pointforecast", "predictions", "predictedmean"}  # name no model
 
 
 class Quantile(NamedTuple):
@@ -100,6 +101,17 @@ def quantile_columns(names: Collection[str], values: Values) -> dict[str, Quanti
     return found
 
 
+def own_point(model: str, names: Collection[str], quantiles: dict[str, Quantile]) -> str | None:
+    """Which of `names` is this model's point forecast: `ETS`, `ETS-mean` or the like, or else its median."""
+    spellings = [plain(model) + end for end in ("", *_CENTRES, *sorted(NAMELESS))]
+    points = {plain(name): name for name in names if name not in quantiles}
+    if model in names and model not in quantiles:
+        return model
+    if point := next((points[name] for name in spellings if name and name in points), None):
+        return point
+    return next((n for n in names if n in quantiles and quantiles[n][:2] == (model, 0.5)), None)
+
+
 def parameter_columns(names: Collection[str], values: Values) -> dict[str, str]:
     """Those of `names` that hold a parameter of a distribution whose centre is in another column, and that column."""
     found = {}
@@ -116,10 +128,17 @@ def parameter_columns(names: Collection[str], values: Values) -> dict[str, str]:
 
 
 def not_point_forecasts(names: Collection[str], values: Values, level: float = 0.5) -> dict[str, str]:
-    """What each such column is, in words. Medians, and quantiles at the `level` to be forecast, are not among them."""
+    """What each such column is, in words. Quantiles at the `level` to be forecast are not among them.
+
+    Nor is a median, unless it is one of several quantiles of a model that has a point forecast as well.
+    """
     reasons = dict.fromkeys(parameter_columns(names, values), "a distribution's parameter")
-    for name, quantile in quantile_columns(names, values).items():
-        if quantile.end or quantile.level not in (0.5, level):
+    quantiles = quantile_columns(names, values)
+    sizes, others = Counter(quantile.model for quantile in quantiles.values()), set(names) - TARGETS
+    for name, quantile in quantiles.items():
+        is_second = quantile.level == 0.5 and sizes[quantile.model] > 1
+        is_second = is_second and own_point(quantile.model, others, quantiles) not in (name, None)
+        if quantile.end or quantile.level not in (0.5, level) or is_second:
             reasons[name] = "an interval's end" if quantile.end else "a quantile"
     return reasons
 

@@ -71,8 +71,10 @@ def test_a_dict_of_frames_comes_back_with_its_own_types(table):
 def test_two_levels_of_column_names(table):
     frame = table.set_index(KEYS)
     frame.columns = pd.MultiIndex.from_tuples([("y", ""), ("ets", ""), ("gbm", "")])
-    frame["ets", 0.9] = frame["ets"] + 3
+    frame["ets", "0.9"] = frame["ets"] + 3
     same(hannan.combine(frame), table)
+    frame.to_parquet("two.parquet")
+    same(hannan.combine("two.parquet"), table)
 
 
 def test_a_file_for_each_series_must_be_said_to_be(table):

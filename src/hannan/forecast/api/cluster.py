@@ -13,13 +13,17 @@ from dask.dataframe.utils import meta_nonempty
 from hannan.errors import InputError
 from hannan.forecast.api.cluster_survey import Survey, examples_in, pool_hashes, survey_of
 from hannan.forecast.api.combine import combine_table
-from hannan.forecast.api.result import Result, interval_names
+from hannan.forecast.api.result import Result, end_columns
 from hannan.forecast.drive import on_one_core
+from hannan.forecast.hierarchy.structure import SUM_MARKS, Hierarchy
 from hannan.forecast.intake import Options, Roles
+from hannan.forecast.intake.model_quantiles import find_quantiles, with_points
 from hannan.forecast.intake.roles import find_roles
 from hannan.forecast.intake.wide import select_columns
+from hannan.forecast.panel import Panel
 from hannan.forecast.scores import score_of
 from hannan.forecast.setup import Setup
+from hannan.numerics.arrays import last_rows
 from hannan.tables import Text, from_frame
 from hannan.tables.names import ISSUES, KNOWN, SERIES, TIMES, split
 from hannan.tables.unclaimed import Unclaimed
@@ -47,11 +51,10 @@ class LazyResult:
 
     @cached_property
     def table(self) -> Any:
-        """The keys, the target, the forecast and any intervals."""
+        """The keys, the target, the forecast and any intervals and quantiles."""
         roles, setup = self._plan.roles, self._plan.setup
         keys = [name for name in self._frame.columns if name in (*roles.keys, roles.target)]
-        ends = [name for coverage in setup.intervals for name in interval_names(coverage)]
-        return self._columns(keys, ["forecast", *ends], _forecasts)
+        return self._columns(keys, ["forecast", *end_columns(setup)], _forecasts)
 
     @property
     def forecast(self) -> Any:
@@ -127,8 +130,13 @@ class _Plan:
             raise InputError("A Dask frame needs time=COLUMN, because moving rows between workers loses their order.")
         if roles.model:
             raise InputError("A Dask frame needs a column for each model, not a row for each.")
+        if options.interval is not None or options.quantiles is not None:
+            table = with_points(table, find_quantiles(table, roles, options))
         return cls(
-            options, options.setup(roles.level is not None), roles, select_columns(table, roles, options).experts
+            options,
+            replace(options, by=roles.by, pool=roles.pool).setup(roles.level is not None),
+            roles,
+            select_columns(table, roles, options).experts,
         )
 
     def run(self, part: Any, survey: Survey, keep_weights: bool = False) -> Result:
@@ -141,11 +149,25 @@ class _Plan:
             pools = quoted(map(str, part[self.roles.pool].unique()), 5)
             raise InputError(f"Among the rows whose {self.roles.pool} is {pools}, taken alone: {error}") from None
         assert result.layout
+        if self.setup.hierarchy:
+            _require_whole_hierarchies(self.setup.hierarchy, result.run.panel, str(self.roles.pool))
         found = result.layout.roles.as_options() | {"experts": result.experts}
         for name, planned in (self.roles.as_options() | {"experts": self.experts}).items():
             if found[name] != planned:
                 raise InputError(f"Some rows suggest {name}={found[name]!r}. All tasks must agree, so state {name}=.")
         return result
+
+
+def _require_whole_hierarchies(hierarchy: Hierarchy, panel: Panel, pool: str) -> None:
+    """Each pool must have sums and their parts to itself, or else what adds up would depend on where they ran."""
+    pools = panel.pool.codes[last_rows(panel.series.codes)]
+    sums, parts = hierarchy.containment(panel.series.labels).nonzero()
+    marked = pool in hierarchy.columns and any(label.casefold() in SUM_MARKS for label in panel.pool.labels)
+    if marked or (pools[sums] != pools[parts]).any() or np.unique(pools[sums]).size < panel.pool.labels.size:
+        raise InputError(
+            f"On Dask each {pool} must hold whole hierarchies, with no sum across them. "
+            "Leave out those sums, or pass frame.compute()."
+        )
 
 
 def _first_hash(part: Any, pool: str) -> Any:
@@ -173,7 +195,7 @@ def _run_part(
 
 
 def _forecasts(result: Result) -> list[Any]:
-    return [result.forecast.to_numpy(), *(end.to_numpy() for ends in result.intervals.values() for end in ends)]
+    return [result.forecast.to_numpy(), *(result.run.issued.ends[:, k] for k in end_columns(result.run.setup).values())]
 
 
 def _weights(result: Result) -> list[Any]:
@@ -181,13 +203,13 @@ def _weights(result: Result) -> list[Any]:
 
 
 def _totals(part: Any, plan: _Plan, survey: Survey) -> list[float]:
-    """How many cases are scored, then the summed loss of each of `_BASELINES`."""
+    """The weight of the scored cases, then the summed loss of each of `_BASELINES`."""
     if not len(part):
         return [0.0] * (1 + len(_BASELINES))
     scores = plan.run(part, survey).run.scores
     with on_one_core():
         forecasts = scores.forecast, scores.baselines.mean, scores.baselines.median
-    return [scores.cases, *(scores.costs(forecast).sum() for forecast in forecasts)]
+    return [scores.mean_weight * total for total in (scores.cases, *(scores.costs(own).sum() for own in forecasts))]
 
 
 def _scores(totals: list[list[float]], plan: _Plan) -> dict[str, float]:

@@ -18,6 +18,7 @@ from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options, panel_from_arrays, take_in
 from hannan.forecast.intake.arrays import read_arrays
 from hannan.forecast.intake.checks import allowed_range, check_outcomes
+from hannan.forecast.intake.hierarchy import read_hierarchy
 from hannan.forecast.intake.options import Moment
 from hannan.forecast.intake.sources import as_tables, input_files, is_tables
 from hannan.forecast.mixture import Mixture, run_in_sequence
@@ -59,6 +60,11 @@ def combine(
     min: float | None = None,
     max: float | None = None,
     interval: Coverages = None,
+    quantiles: Coverages = None,
+    hierarchy: Any = None,
+    sample_weight: str | None = None,
+    exclude: str | None = None,
+    contributions: bool = False,
     state: FilePath | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -109,6 +115,15 @@ def combine(
         Hard limits on the forecasts.
     interval
         The coverages of prediction intervals to add, such as [0.8, 0.95].
+    quantiles
+        The levels of quantiles to add, such as [0.1, 0.5, 0.9]. These and the intervals use the models' own, if any.
+    hierarchy
+        Make the forecasts add up. The key columns, in which an empty key, ALL or Total marks a sum; or
+        hierarchicalforecast's summing matrix; or a dict from each sum to its parts.
+    sample_weight, exclude
+        The columns of each row's weight in the scores, and of flags on rows to neither learn from nor score.
+    contributions
+        Add to the summary what the score would be without each model. `Result.contributions` has it regardless.
     state
         A file to go on from and add to.
     progress
@@ -120,18 +135,25 @@ def combine(
     >>> hannan.combine([[1, 5], [2, 6], [3, 7]], [1, 2, None], rule="ftl").forecast.tolist()
     [3.0, 2.0, 3.0]
     """
+    hierarchy = read_hierarchy(hierarchy)
     stated = Options.among(locals())
     if stated.rule == "all":
         raise InputError("To rank every rule on a table, call hannan.rank_rules with the same arguments.")
     if hasattr(forecasts, "__dask_graph__") and is_table(forecasts):
         from hannan.forecast.api.cluster import LazyResult
 
+        if contributions:
+            raise InputError(
+                "contributions= compares runs on the whole table. Pass frame.compute(), or a sample of it."
+            )
         return cast(Result, LazyResult(forecasts, stated, outcomes, state))
     if is_tables(forecasts):
-        return combine_table(forecasts, outcomes, stated, None if state is None else Path(state), progress)
+        result = combine_table(forecasts, outcomes, stated, None if state is None else Path(state), progress)
+        return result.with_contributions() if contributions else result
     if state is not None:
         raise InputError("state= needs a table with a column of times. For plain arrays, use Combiner and its save.")
-    return _combine_arrays(forecasts, outcomes, stated, progress)
+    result = _combine_arrays(forecasts, outcomes, stated, progress)
+    return result.with_contributions() if contributions else result
 
 
 def combine_table(

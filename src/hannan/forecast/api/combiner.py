@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -44,7 +45,7 @@ class Combiner(Live):
     ----------
     experts
         Their names, or how many there are. Others may join later.
-    loss, rule, gradient, shared, min, max, interval
+    loss, rule, gradient, shared, min, max, interval, quantiles
         As for `combine`.
     covariates
         The names of the numbers, flags or categories that come with each forecast.
@@ -75,12 +76,13 @@ class Combiner(Live):
         min: float | None = None,
         max: float | None = None,
         interval: Coverages = None,
+        quantiles: Coverages = None,
         covariates: Names = None,
         history: int | None = None,
         max_open: int | None = None,
     ) -> None:
         options = Options(loss=loss, rule=rule, gradient=gradient, shared=shared, min=min, max=max, interval=interval)
-        options = replace(options, covariates=covariates)
+        options = replace(options, covariates=covariates, quantiles=quantiles)
         if isinstance(experts, str):
             raise InputError(f"Give the experts as a list of names, such as [{experts!r}, …].")
         names = [str(name) for name in (range(experts) if isinstance(experts, int | np.integer) else experts)]
@@ -144,7 +146,7 @@ class Combiner(Live):
             if forecast == math.inf:
                 self._check(stream.input_row, log.names)
             for tracker in log.streams[1:]:
-                tracker.input_row[0] = forecast
+                tracker.input_row[0], tracker.input_row[1:] = forecast, stream.input_row
                 tracker.predict(tracker.box, line, ticket, cell)
             if replaces:
                 waiting.close(key)
@@ -196,7 +198,15 @@ class Combiner(Live):
         """For each coverage, the interval around the latest forecast: NaN in the first few rounds."""
         line = self._latest_line()
         ends = self._log.ends(slice(line, line + 1))[0].tolist()
-        return {coverage: (ends[k], ends[~k]) for k, coverage in enumerate(reversed(self.setup.intervals))}
+        return {c: itemgetter(*self.setup.interval_columns(c))(ends) for c in reversed(self.setup.intervals)}
+
+    @property
+    @locked
+    def quantiles(self) -> dict[float, float]:
+        """For each level, the quantile of the latest forecast: NaN in the first few rounds."""
+        line = self._latest_line()
+        ends = dict(zip(self.setup.tails, self._log.ends(slice(line, line + 1))[0].tolist(), strict=True))
+        return {level: ends[level] for level in self.setup.quantiles}
 
     @locked
     def save(self, path: FilePath, overwrite: bool = False) -> None:

@@ -54,7 +54,7 @@ def rank_rules(forecasts: Any, outcomes: Any = None, *, progress: Progress | Non
     Parameters
     ----------
     forecasts, outcomes, **options
-        As for `hannan.combine`. `rule` and `interval` are ignored.
+        As for `hannan.combine`. `rule`, `interval` and `quantiles` are ignored.
 
     Examples
     --------
@@ -62,7 +62,9 @@ def rank_rules(forecasts: Any, outcomes: Any = None, *, progress: Progress | Non
     >>> ranking.scores["ftl"] < ranking.scores["hedge"]
     True
     """
-    for_auto = {name: value for name, value in options.items() if name not in ("rule", "gradient", "interval")}
+    for_auto = {
+        name: value for name, value in options.items() if name not in ("rule", "gradient", "interval", "quantiles")
+    }
     result = combine(forecasts, outcomes, **for_auto)
     first, skipped = result.run, {}
     if not first.scores.cases:

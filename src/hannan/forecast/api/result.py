@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hannan.files import write_table
 from hannan.files.output import FilePath, check_outputs
 from hannan.forecast.combination import Combination
+from hannan.forecast.contributions import Contributions
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.facts import details
+from hannan.forecast.report.planning import contribution_facts
 from hannan.forecast.report.summary import summarise
+from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats
 from hannan.online.results import joined, table_like, without_nan
 from hannan.tables import Column
@@ -49,6 +52,7 @@ class Result:
         """With `state=`, what this run changed, and how the whole ledger scores."""
         self.layout = layout
         """The role that each column of the table was given."""
+        self._shown: Contributions | None = None
         self._like = layout.like if layout else None
 
     @property
@@ -68,7 +72,7 @@ class Result:
 
     @cached_property
     def table(self) -> Any:
-        """The rows that `--out` writes: the keys, the target, the forecast and any intervals."""
+        """The rows that `--out` writes: the keys, the target, the forecast and any intervals and quantiles."""
         columns, (names, rows) = self.forecast_columns(), self.layout.as_given if self.layout else NONE_AS_GIVEN
         keys = AsGiven([name for name in names if columns[name] is self._keys()[name]], rows)
         return table_like(self._like, columns, self._same_rows, keys)
@@ -87,8 +91,14 @@ class Result:
     @property
     def intervals(self) -> dict[float, tuple[Any, Any]]:
         """For each coverage, its lower and its upper column."""
-        pairs = self._interval_columns().items()
-        return {coverage: tuple(self._column(*end) for end in ends.items()) for coverage, ends in pairs}
+        ends, names = self._end_columns(), {own: _interval_names(own) for own in self.run.setup.intervals}
+        return {own: tuple(self._column(name, ends[name]) for name in pair) for own, pair in names.items()}
+
+    @property
+    def quantiles(self) -> dict[float, Any]:
+        """For each level, its column."""
+        ends, names = self._end_columns(), {level: _quantile_name(level) for level in self.run.setup.quantiles}
+        return {level: self._column(name, ends[name]) for level, name in names.items()}
 
     @property
     def current_weights(self) -> dict[str, float]:
@@ -117,6 +127,16 @@ class Result:
     def covariate_gains(self) -> dict[str, float]:
         """The share by which each covariate lowers the score. It takes a further run for each."""
         return dict(self.run.covariate_gains)
+
+    @cached_property
+    def contributions(self) -> Contributions:
+        """The score without each model, and the smallest set within 1%. With a state, over the whole ledger."""
+        return (self._source.ledger() if self._source.ledger else self).run.contributions
+
+    def with_contributions(self) -> Self:
+        """Add `contributions` to the summary, the JSON and the page."""
+        self._shown = self.contributions
+        return self
 
     @property
     def regret(self) -> float:
@@ -149,6 +169,7 @@ class Result:
             "bound_reason": self.bound_reason,
             "weights": self.current_weights,
             **details(run, self.layout),
+            **({"contributions": contribution_facts(self._shown)} if self._shown else {}),
             **({"state": self.state} if self.state else {}),
         }
         return without_nan(facts)  # type: ignore[no-any-return]
@@ -165,7 +186,7 @@ class Result:
         from hannan.report.page import write_page
 
         whole = self._source.ledger() if self._source.ledger else self
-        write_page(forecast_page(whole.run, whole.layout, title), Path(path), self._source.files)
+        write_page(forecast_page(whole.run, whole.layout, title, self._shown), Path(path), self._source.files)
 
     def plot(self, series: str | None = None) -> Any:
         """One series' forecasts and weights over time, as a Bokeh layout that a notebook shows."""
@@ -187,7 +208,7 @@ class Result:
             self.report(report)
 
     def __repr__(self) -> str:
-        return summarise(self.run, self.layout, self.state)
+        return summarise(self.run, self.layout, self.state, self._shown)
 
     def _repr_html_(self) -> str:
         from hannan.forecast.report.notebook import notebook_html
@@ -196,8 +217,7 @@ class Result:
 
     def forecast_columns(self, with_experts: bool = False) -> dict[str, Column]:
         experts = dict(zip(self.experts, self.run.panel.experts.T, strict=True)) if with_experts else {}
-        ends = {name: end for ends in self._interval_columns().values() for name, end in ends.items()}
-        return joined(joined(self._keys(), experts), {"forecast": self._forecast, **ends})
+        return joined(joined(self._keys(), experts), {"forecast": self._forecast, **self._end_columns()})
 
     def weight_columns(self) -> dict[str, Column]:
         """What `--weights` writes: the keys, each expert's weight, and the correction."""
@@ -210,13 +230,8 @@ class Result:
     def _keys(self) -> dict[str, Column]:
         return self.layout.keys if self.layout else {"y": self.run.panel.outcomes}
 
-    def _interval_columns(self) -> dict[float, dict[str, Floats]]:
-        ends, coverages = self.run.issued.ends, self.run.setup.intervals
-        middle = len(coverages)
-        return {
-            coverage: dict(zip(interval_names(coverage), (ends[:, middle - 1 - k], ends[:, middle + k]), strict=True))
-            for k, coverage in enumerate(coverages)
-        }
+    def _end_columns(self) -> dict[str, Floats]:
+        return {name: self.run.issued.ends[:, k] for name, k in end_columns(self.run.setup).items()}
 
     def _column(self, name: str, values: Floats) -> Any:
         return self._shaped(values) if self._like is None else self._frame({name: values})[name]
@@ -233,5 +248,16 @@ class Result:
         return values.reshape(-1, self._classes, *values.shape[1:]) if self._classes else values
 
 
-def interval_names(coverage: float) -> list[str]:
+def end_columns(setup: Setup) -> dict[str, int]:
+    """The name of each interval's end and of each quantile, and its place among the setup's tails."""
+    ends = (zip(_interval_names(own), setup.interval_columns(own), strict=True) for own in setup.intervals)
+    quantiles = {_quantile_name(level): setup.tails.index(level) for level in setup.quantiles}
+    return {name: k for pair in ends for name, k in pair} | quantiles
+
+
+def _quantile_name(level: float) -> str:
+    return f"forecast-q-{100 * level:.10g}"
+
+
+def _interval_names(coverage: float) -> list[str]:
     return [f"forecast-{end}-{100 * coverage:.10g}" for end in ("lo", "hi")]

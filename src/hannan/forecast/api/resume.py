@@ -39,8 +39,9 @@ def resume(path: Path, read: Reader, options: Options, progress: Progress | None
         entries = saved.ledger.rows(ids)
     run = recorded_run(saved, entries, saved.engine.conclude(finished))
 
-    cases, *losses = np.sum([(part.cases, part.loss, part.plain_loss) for part in saved.ledger.segments], 0)
-    score, plain_score = run.scores.from_total(losses, cases).tolist()
+    totals = np.array([(part.cases, part.loss, part.plain_loss) for part in saved.ledger.segments])
+    cases, (mass, *losses) = totals[:, 0].sum(), [part.mean_weight for part in saved.ledger.segments] @ totals
+    score, plain_score = run.scores.from_total(losses, mass).tolist()
     state = asdict(changes) | {
         "forecasts": len(saved.ledger),
         "scored": int(cases),

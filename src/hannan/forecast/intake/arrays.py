@@ -14,6 +14,9 @@ from hannan.tables import Text
 from hannan.tables.keys import no_key
 
 _FOR_TABLES = (
+    "hierarchy",
+    "sample_weight",
+    "exclude",
     "target",
     "time",
     "by",

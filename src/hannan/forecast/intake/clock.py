@@ -73,6 +73,7 @@ def require_schedule(table: Table, panel: Panel, roles: Roles, options: Options,
     used = {roles.time, *panel.names}
     questions.ask_about_horizons(table, (name for name in table.columns if name not in used), _HOW_TO_SAY)
     future = np.flatnonzero(time > time[~np.isnan(panel.outcomes)].max(initial=-np.inf))
+    future = future if panel.sample_weights is None else future[panel.sample_weights[future] != 0]
     future = future[~np.isnan(panel.experts[future]).all(1)]
     if future.size and count(rank_rows(series[future], time[future])) > count(rank(series[future])):
         raise InputError(

@@ -26,6 +26,7 @@ class Layout:
     same_rows: bool = True  # whether the panel's rows are the input's own
     as_given: AsGiven = NONE_AS_GIVEN  # the keys that a frame gets back as it had them
     like: Any = None  # the data frame, if one was given
+    quantile_columns: list[str] = field(default_factory=list)  # the models' own, where they are used
     notes: tuple[str, ...] = ()
     compared: dict[str, Floats] = field(default_factory=dict)  # forecasts to score beside ours, but not to combine
     zoned: bool = False  # whether the times have UTC offsets

@@ -41,7 +41,7 @@ def select_models(table: Table, roles: Roles, options: Options, earlier: Collect
         spreads = {} if len(spreads) == len(experts) else spreads
     experts = [name for name in experts if name not in spreads]
     check_size(len(table), len(experts))
-    used = {roles.target, roles.model, roles.value, *roles.keys, *roles.covariates, *experts, *compared}
+    used = {roles.target, roles.model, roles.value, *roles.keys, *roles.beside, *experts, *compared}
     left_out = dict.fromkeys(table.columns, "not used") | dict.fromkeys(models, NOT_LISTED) | spreads
     left_out |= dict.fromkeys([*find(options.ignore, True), *find_all(table, options.ignore, optional=True)], IGNORED)
     return Selection(experts, compared, {name: why for name, why in left_out.items() if name not in used})
@@ -75,6 +75,15 @@ def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tupl
         return by_case[cases[rows]]
 
     panel = replace(long.take(rows), names=selection.experts, experts=experts, outcomes=outcomes[cases[rows]])
+    if long.quantiles is not None:
+        quantiles = np.full((*experts.shape, long.quantiles.shape[1]), np.nan)
+        quantiles[row_of[cases[combined]], columns[combined]] = long.quantiles[combined]
+        panel = replace(panel, quantiles=quantiles.reshape(rows.size, -1))
+    if long.sample_weights is not None:  # a row that any model's excludes is excluded
+        weights = np.full(count(cases), np.nan)
+        np.fmin.at(weights, cases, long.sample_weights)
+        weights = weights[cases[rows]]
+        panel = replace(panel, sample_weights=weights, outcomes=np.where(weights == 0, np.nan, panel.outcomes))
     if long.covariates is not None:  # one model's row may leave a covariate empty
         covariates = np.full((count(cases), long.covariates.shape[1]), np.nan)
         np.fmax.at(covariates, cases, long.covariates)

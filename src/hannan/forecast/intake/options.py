@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hannan.forecast.hierarchy.structure import Hierarchy
 from hannan.forecast.setup import Coverages, Setup
 from hannan.losses import Loss
 from hannan.rules import Rule
 from hannan.schedule.timing import Block, Delay, Timing
 from hannan.tables.names import Names, split
+from hannan.tables.table import fold
 
 Moment = str | date | np.datetime64 | float | None
 
@@ -42,6 +44,10 @@ class Options:
     min: float | None = None
     max: float | None = None
     interval: Coverages = None
+    quantiles: Coverages = None
+    hierarchy: Any = None  # the names of columns or, once read, each sum's parts
+    sample_weight: str | None = None
+    exclude: str | None = None
 
     @classmethod
     def names(cls) -> list[str]:
@@ -53,13 +59,17 @@ class Options:
         return cls(**{name: arguments[name] for name in cls.names()})
 
     @property
+    def hierarchy_columns(self) -> list[str]:
+        return [] if isinstance(self.hierarchy, dict) else split(self.hierarchy)
+
+    @property
     def key_columns(self) -> list[str]:
         """The columns that must stay text, exactly as typed."""
         by = [self.by, *self.by.split(",")] if isinstance(self.by, str) else self.by or []
-        return [*by, *filter(None, [self.pool, self.model])]
+        return [*by, *self.hierarchy_columns, *filter(None, [self.pool, self.model])]
 
     def setup(self, levelled: bool = False) -> Setup:
-        return Setup.parse(
+        setup = Setup.parse(
             loss=self.loss,
             rule="auto" if self.rule is None else self.rule,
             gradient=self.gradient is not False,
@@ -67,7 +77,13 @@ class Options:
             low=self.min,
             high=self.max,
             interval=self.interval,
+            quantiles=self.quantiles,
             timing=Timing.parse(self.block, self.delay),
             levelled=levelled,
             covariates=list(dict.fromkeys(split(self.covariates))),
         )
+        keys = {fold(name): name for name in (*split(self.by), *self.hierarchy_columns, self.pool) if name}
+        if self.hierarchy is None or not keys:
+            return setup
+        columns = tuple(keys[fold(name)] for name in self.hierarchy_columns)
+        return setup.with_hierarchy(Hierarchy(tuple(keys.values()), columns, None if columns else self.hierarchy))

@@ -10,6 +10,7 @@ from hannan.forecast.intake.checks import check_outcomes
 from hannan.forecast.intake.keys import recode
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.roles import Roles, target_of
+from hannan.forecast.intake.sample_weights import excluded_rows
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, Integers, count, last_rows, rank_rows
 from hannan.tables import Moments, Table, Text
@@ -67,9 +68,9 @@ def read_outcomes(
     hour = hour or free.claim_hour(when, options.dayfirst)
     if len(keys) == 1 and None in keys.values() and len(obvious := free.named(usual.SERIES)) == 1:
         keys = dict.fromkeys(keys, obvious[0])
-    target = target_of(table, options.target or roles.target, [when, hour, known, *keys.values()])
+    target = target_of(table, options.target or roles.target, [when, hour, known, roles.exclude, *keys.values()])
 
-    all_values = table.numbers(target)
+    all_values = np.where(excluded_rows(table, roles.exclude), np.nan, table.numbers(target))
     check_outcomes(setup, all_values, lambda row, _: table.where(row, target))
     settled = ~np.isnan(all_values)
     moments = read_moments(
@@ -87,7 +88,7 @@ def read_outcomes(
     shared = {name: own for name, own in keys.items() if own is not None}
     for name, own in shared.items():
         _refuse_respelled(table, own, forecasts, name, instants)
-    labels = read_keys(table, *shared.values())
+    labels = read_keys(table, *shared.values(), may_be_empty=setup.hierarchy is not None)
     cases = rank_rows(labels.codes, instants)
     rows = last_rows(cases)
     if (differs := values != values[rows][cases]).any():
@@ -153,7 +154,7 @@ def _spread_over(
 ) -> tuple[Integers, Text]:
     """Give each of the `series` the outcomes of its `shared` keys. The other keys must follow from those."""
     examples = forecasts.take(last_rows(series.codes))
-    partial = read_keys(examples, *shared)
+    partial = read_keys(examples, *shared, may_be_empty=True)
     for name in roles.series:
         follows = count(rank_rows(partial.codes, examples.keys(name).codes)) == count(partial.codes)
         if not (follows or is_horizon(forecasts, name) or usual.plain(name) in ("scenario", "scenarioid")):

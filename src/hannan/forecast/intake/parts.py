@@ -14,14 +14,13 @@ from hannan.numerics.arrays import Codes, Integers, count, last_rows, occurrence
 from hannan.tables import Column, Table, Text, Zoned
 from hannan.tables import names as usual
 from hannan.tables.columns import as_text
-from hannan.tables.distributions import quantile_columns
+from hannan.tables.distributions import NAMELESS, quantile_columns
 from hannan.tables.names import counts_rows, find_all, is_named, plain, split, why_no_forecast
 from hannan.tables.table import fold
 from hannan.text import quoted
 
 PART = "file"  # given as --by, it makes each part a series
 _KEY_NAMES = usual.TIMES | usual.STEPS | usual.ISSUES | usual.KNOWN | usual.SERIES | usual.LEVELS
-_NAMELESS = usual.VALUES | {"mean", "median", "pointforecast", "predictions", "predictedmean"}
 
 
 class Part(NamedTuple):
@@ -119,17 +118,31 @@ def _target(table: Table, options: Options) -> str | None:
     return next((n for n in table.columns if plain(n) in usual.TARGETS and table.looks_numeric(n)), None)
 
 
+def _beside(table: Table, options: Options) -> list[str]:
+    """Columns that describe a row, and neither identify nor forecast it."""
+    return find_all(table, [*split(options.covariates), *filter(None, [options.sample_weight, options.exclude])], True)
+
+
 def _is_key(table: Table, name: str, options: Options) -> bool:
-    stated = (options.time, options.by, options.pool, options.level, options.issued, options.known, options.model)
+    stated: tuple[usual.Names, ...] = (
+        options.time,
+        options.by,
+        options.pool,
+        options.level,
+        options.issued,
+        options.known,
+        options.model,
+    )
+    stated += (options.hierarchy_columns,)
     if any(name in find_all(table, names, optional=True) for names in stated):
         return True
-    if name in find_all(table, options.ignore, optional=True) or counts_rows(table, name):
+    if name in (*find_all(table, options.ignore, optional=True), *_beside(table, options)) or counts_rows(table, name):
         return not name and table.looks_dated(name)
     return is_named(table, name, _KEY_NAMES) or bool(why_no_forecast(table, name))
 
 
 def _forecasts(table: Table, options: Options) -> list[str]:
-    aside = {_target(table, options), *find_all(table, options.ignore, optional=True)}
+    aside = {_target(table, options), *find_all(table, options.ignore, optional=True), *_beside(table, options)}
     return [n for n in table.columns if not (n in aside or why_no_forecast(table, n) or _is_key(table, n, options))]
 
 
@@ -210,7 +223,7 @@ def _model_names(model: str, table: Table, forecasts: list[str], clashing: set[s
     """New names for the columns that do not say whose they are, such as `yhat` and `0.9`."""
     quantiles = quantile_columns(forecasts, table.numbers)
     points = [name for name in forecasts if name not in quantiles]
-    if len(points) <= 1 and all(name in clashing or plain(name) in _NAMELESS for name in points):
+    if len(points) <= 1 and all(name in clashing or plain(name) in NAMELESS for name in points):
         owners = {"", *points, *(quantile.model for name, quantile in quantiles.items() if name in clashing)}
         return dict.fromkeys(points, model) | {
             name: quantile._replace(model=model).name

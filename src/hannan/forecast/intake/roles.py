@@ -14,6 +14,7 @@ from hannan.online.look_ahead.folds import find_fold
 from hannan.tables import Table
 from hannan.tables import names as usual
 from hannan.tables.clock import read_time
+from hannan.tables.distributions import quantile_columns
 from hannan.tables.moments import read_moments
 from hannan.tables.names import could_be_key, find_all, has, is_fold, is_named, is_whole, split
 from hannan.tables.unclaimed import Unclaimed
@@ -37,6 +38,13 @@ class Roles:
     value: str | None = None
     hour: str | None = None  # the time of day, where `time` holds only the day; or the part of its year
     covariates: tuple[str, ...] = ()
+    sample_weight: str | None = None
+    exclude: str | None = None
+
+    @property
+    def beside(self) -> list[str]:
+        """The columns that describe a row, and neither identify nor forecast it."""
+        return [*self.covariates, *filter(None, [self.sample_weight, self.exclude])]
 
     @property
     def series(self) -> list[str]:
@@ -66,12 +74,33 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
     if any(surplus):
         raise InputError("--time takes one column, or two: days and hours, or years and months, quarters or weeks.")
     by, covariates = find_all(table, options.by), find_all(table, options.covariates)
+    weight, exclude = stated(options.sample_weight, resuming), stated(options.exclude, elsewhere)
+    if exclude and outcomes is not None and not (resuming or has(table, exclude)):
+        outcomes.find(exclude)
+    levels = find_all(table, options.hierarchy_columns)
     forecasts = [
         n for names in (options.experts, options.ignore, options.compare) for n in find_all(table, names, True)
     ]
     target = stated(options.target, may_lack=True)
     free = Unclaimed(
-        table, {target, model, value, pool, level, issued, known, time, hour, *by, *forecasts, *covariates}
+        table,
+        {
+            target,
+            model,
+            value,
+            pool,
+            level,
+            issued,
+            known,
+            time,
+            hour,
+            *by,
+            *forecasts,
+            *covariates,
+            *levels,
+            weight,
+            exclude,
+        },
     )
 
     target = target or free.claim_target()
@@ -83,16 +112,19 @@ def find_roles(table: Table, options: Options, outcomes: Table | None = None, re
     level = level or free.claim([n for n in free.named(usual.LEVELS) if usual.holds_levels(table, n)], "level")
     if options.by is None:
         by = [name for name in free.named(usual.SERIES) if free.claim([name], "by")]
+    by += [name for name in levels if name not in by]
     if not find_all(table, options.experts, optional=True) or model or value:
         model, value = _find_long(free, model, value)
     if outcomes is not None:
-        target = target or target_of(outcomes, None, [time, hour, known, *by])
+        target = target or target_of(outcomes, None, [time, hour, known, exclude, *by])
         known = known or Unclaimed(outcomes).claim_moment(usual.KNOWN, "known")
         target = "y" if target == value else target
     else:
         target = _own_target(free, target, model, resuming)
 
-    roles = Roles(target, time, issued, known, tuple(by), pool, level, model, value, hour, tuple(covariates))
+    roles = Roles(
+        target, time, issued, known, tuple(by), pool, level, model, value, hour, tuple(covariates), weight, exclude
+    )
     if not (by or options.by is not None):
         roles = replace(roles, by=_find_series(free, roles, options.dayfirst))
     if not (resuming or issued or options.block is not None or options.delay is not None):
@@ -138,6 +170,9 @@ def _find_long(free: Unclaimed, model: str | None, value: str | None) -> tuple[s
     if not (models or stated):
         return None, None
     numeric = [name for name in free.numeric() if name not in models]
+    if len(quantiles := quantile_columns(numeric, table.numbers)) > 1:  # beside each model's point, or else its median
+        medians = [name for name, quantile in quantiles.items() if quantile.level == 0.5]
+        numeric = [name for name in numeric if name not in quantiles] or medians
     values = [name for name in numeric if is_named(table, name, usual.VALUES)]
     if not stated and len(numeric) != 1:
         if values:
@@ -162,6 +197,8 @@ def _check(roles: Roles, free: Unclaimed, options: Options, resuming: bool) -> N
             f"{source}: {others[0]!r} holds dates as well as {roles.time!r}. If it says when each forecast was made, "
             "give it as --issued; if when the outcome was known, as --known; otherwise --ignore it."
         )
+    if options.hierarchy is not None and not roles.series:
+        raise InputError(f"{source}: say with --by which column names the series of the hierarchy.")
     for name in (roles.target, roles.model, roles.value):
         if name in roles.keys or (name and [roles.target, roles.model, roles.value].count(name) > 1):
             raise InputError(f"{source}: {name!r} is given two roles. Each needs a column of its own.")

@@ -168,8 +168,17 @@ def _eager(frame: Any) -> Any:
 
 def _as_table(source: Any, options: Options, name: str) -> Table:
     if is_path(source):
-        return read_table(os.fspath(source), text=options.key_columns)
+        table = read_table(os.fspath(source), text=options.key_columns)
+        columns = {_one_level(name): column for name, column in table.columns.items()}
+        return replace(table, columns=columns) if len(columns) == len(table.columns) else table
     return replace(from_frame(_eager(source)), source=name)
+
+
+def _one_level(name: str) -> str:
+    """pandas writes two levels of names to Parquet as `('ETS', '0.9')`."""
+    if not re.fullmatch(r"\('[^']*'(, ('[^']*'|[\d.]+))+\)", name):
+        return name
+    return "_".join(filter(None, map("".join, re.findall(r"'([^']*)'|([\d.]+)", name))))
 
 
 def _as_column(outcomes: Any, forecasts: Any) -> Table:

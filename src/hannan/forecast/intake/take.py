@@ -10,15 +10,18 @@ from hannan.forecast.combination import Combination
 from hannan.forecast.intake.checks import check_classes, check_values
 from hannan.forecast.intake.clock import read_issued, require_order, require_schedule
 from hannan.forecast.intake.covariates import read_covariates
+from hannan.forecast.intake.hierarchy import check_hierarchy, totals_note
 from hannan.forecast.intake.hubs.tasks import is_hub, other_types, read_hub
 from hannan.forecast.intake.keys import read_levels
 from hannan.forecast.intake.layout import Intake, Layout
 from hannan.forecast.intake.long import pivot, select_models
+from hannan.forecast.intake.model_quantiles import find_quantiles, owners, read_quantiles, with_points
 from hannan.forecast.intake.non_forecasts import check_for_leaks, check_for_non_forecasts, history_of
 from hannan.forecast.intake.options import Options
 from hannan.forecast.intake.outcomes import Outcomes, describe_match, read_outcomes
 from hannan.forecast.intake.repeats import refuse_repeats
 from hannan.forecast.intake.roles import Roles, find_roles
+from hannan.forecast.intake.sample_weights import read_sample_weights
 from hannan.forecast.intake.wide import ONLY_OUTCOMES, select_columns, stack
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
@@ -30,6 +33,7 @@ from hannan.tables.frames import AsGiven
 from hannan.tables.keys import read_keys
 from hannan.tables.names import changes_with_time, could_be_key, find_all, has
 from hannan.tables.twin_keys import check_spelling
+from hannan.text import counted
 
 
 def take_in(
@@ -54,7 +58,18 @@ def take_in(
     if hub:
         table, options, outcomes = hub.table, hub.options, hub.outcomes
     roles = find_roles(table, options, outcomes, resuming)
-    setup = replace(options, covariates=roles.covariates).setup(levelled=roles.level is not None)
+    quantiles = {} if roles.level else find_quantiles(table, roles, options)
+    if (
+        roles.model
+        and not (resuming or options.value or options.loss)
+        and options.interval is options.quantiles is None
+    ):
+        options = replace(options, quantiles=[own.level for own in quantiles.values() if own.level] or None)
+    setup = replace(options, covariates=roles.covariates, by=roles.by, pool=roles.pool).setup(
+        levelled=roles.level is not None
+    )
+    if setup.tails and not roles.model:
+        table = with_points(table, quantiles)
     selection = (select_models if roles.model else select_columns)(table, roles, options, earlier if resuming else None)
     columns = [roles.value] if roles.value else selection.experts
     intake = _read_rows(table, columns, roles, options, setup, outcomes, resuming)
@@ -63,6 +78,8 @@ def take_in(
         intake.layout.keys,
         [*(hub.notes if hub else []), *failures, *intake.layout.notes],
     )
+    owner = owners(quantiles, columns, roles) if setup.tails else {}
+    panel = replace(panel, quantiles=read_quantiles(table, quantiles, owner, columns, setup))
 
     as_given = [] if hub else [name for name in roles.keys if keys.get(name) is table.columns.get(name, ())]
 
@@ -83,6 +100,10 @@ def take_in(
         if setup.forecast_type == "classes":
             check_classes(panel, place)
         refuse_repeats(table, panel, roles.time is not None, [n for n in table.columns if n not in {*keys, *columns}])
+    if setup.hierarchy:
+        check_hierarchy(setup.hierarchy, panel, table.source, resuming)
+    elif setup.forecast_type == "points":
+        notes += totals_note(panel)
     history = history_of(panel)
     if not resuming:
         require_order(table, panel, roles, options, list(selection.left_out))
@@ -95,12 +116,16 @@ def take_in(
             notes.append("Every forecast was issued at the same moment, so none could learn from an outcome.")
     if setup.forecast_type != "classes" or roles.target not in keys:
         keys[roles.target] = panel.outcomes
-    used = {*keys, *columns, *roles.covariates, roles.model, *find_all(table, options.ignore, optional=True)}
+        if panel.sample_weights is not None and roles.target in table.columns:  # an excluded outcome is still shown
+            given = table.numbers(roles.target)[rows if roles.model else slice(None)]
+            keys[roles.target] = np.where(np.isnan(panel.outcomes), given, panel.outcomes)
+    used = {*keys, *columns, *roles.beside, roles.model, *find_all(table, options.ignore, optional=True)}
     spare = [n for n in table.columns if n not in used and could_be_key(table, n) and not changes_with_time(table, n)]
     layout = replace(
         intake.layout,
         keys=keys,
-        left_out=selection.left_out,
+        left_out={name: why for name, why in selection.left_out.items() if name not in owner},
+        quantile_columns=list(owner),
         same_rows=not roles.model,
         as_given=AsGiven(as_given, rows if roles.model else None),
         notes=tuple(notes),
@@ -131,7 +156,10 @@ def _read_rows(
     table: Table, columns: list[str], roles: Roles, options: Options, setup: Setup, second: Table | None, resuming: bool
 ) -> Intake:
     """A panel with the table's own rows, and these `columns` as its experts."""
-    series, level = read_keys(table, *roles.series), read_levels(table, roles.level, setup)
+    series, level = (
+        read_keys(table, *roles.series, may_be_empty=setup.hierarchy is not None),
+        read_levels(table, roles.level, setup),
+    )
     series_levels = rank_rows(series.codes, level.codes, read_keys(table, roles.model).codes)
     time = read_time(table, roles.time, roles.hour, options.dayfirst, setup.timing.needs_dates, series_levels)
     values = _own_outcomes(table, roles, level, setup)
@@ -143,6 +171,10 @@ def _read_rows(
         if not resuming:
             notes = describe_match(outcomes, found, series, time.instant, second.source)
         values, known = _settle(table, roles, values, known, outcomes, found, second.source)
+    if (weights := read_sample_weights(table, roles, ~np.isnan(values))) is not None:
+        if excluded := np.count_nonzero((weights == 0) & ~np.isnan(values)):
+            notes.append(f"Excluded {counted(int(excluded), 'row')}: forecast, but neither learned from nor scored.")
+        values = np.where(weights == 0, np.nan, values)
     settled = ~np.isnan(values)
     if roles.known and known is not None:
         require_filled(table, roles.known, np.isnan(known) & settled)
@@ -155,7 +187,7 @@ def _read_rows(
     panel = Panel(
         columns, stack(table, columns), values, clock, time.dated, series, read_keys(table, roles.pool), level
     )
-    panel = replace(panel, covariates=read_covariates(table, roles.covariates))
+    panel = replace(panel, covariates=read_covariates(table, roles.covariates), sample_weights=weights)
     return Intake(panel, setup, Layout(roles, keys, {}, notes=tuple(notes), zoned=time.zoned), outcomes)
 
 

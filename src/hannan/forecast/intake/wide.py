@@ -25,7 +25,7 @@ def select_columns(table: Table, roles: Roles, options: Options, earlier: Collec
     experts, ignored, compared = (
         find_all(table, names, resuming) for names in (options.experts, options.ignore, options.compare)
     )
-    aside = {roles.target, *roles.keys, *roles.covariates, *ignored, *compared}
+    aside = {roles.target, *roles.keys, *roles.beside, *ignored, *compared}
     others = [name for name in table.columns if name not in aside]
     if options.experts is None:
         reasons = {name: reason for name in others if (reason := why_no_forecast(table, name))}

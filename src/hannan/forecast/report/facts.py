@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan.forecast.combination import Combination
-from hannan.forecast.coverage import interval_scores, quantile_scores
+from hannan.forecast.coverage import interval_scores, level_scores, quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.hub import hub_remarks, target_scores
+from hannan.forecast.report.planning import hierarchy_remarks, usual_measures
 from hannan.forecast.report.ranges import coverage_warning
 from hannan.forecast.report.row_names import row_names
 from hannan.forecast.report.screening import screening_facts, screening_in_words
@@ -50,6 +51,12 @@ def describe_input(run: Combination, layout: Layout | None) -> dict[str, str]:
     taken["Experts"] = listing(panel.names, _MOST_NAMES)
     if layout and layout.roles.model:
         taken["Experts"] += f"; named in {layout.roles.model}, with forecasts in {layout.roles.value}"
+    if layout and layout.quantile_columns:
+        taken["Quantiles"] = f"the models' own, in {listing(layout.quantile_columns, 6)}"
+    if hierarchy := run.setup.hierarchy:
+        taken["Hierarchy"] = f"{', '.join(hierarchy.columns) or 'as given'}; the forecasts add up"
+    if layout and layout.roles.sample_weight:
+        taken["Weighted"] = f"scores, by {layout.roles.sample_weight}"
     if run.setup.covariates:
         taken["Covariates"] = listing(list(run.setup.covariates), _MOST_NAMES)
     if layout and layout.compared:
@@ -104,6 +111,7 @@ def remarks(run: Combination, layout: Layout | None) -> list[str]:
             f"Compared with {name}, over the {counted(shared, 'scored row')} that it forecast: "
             f"{score_name(run)} {number(ours)} against its {number(theirs)} ({change(ours, theirs)})."
         )
+    notes += hierarchy_remarks(run)
     notes += hub_remarks(run, layout) if layout else []
     if empty := int(np.isnan(run.issued.forecast).sum()):
         notes.append(f"No expert is awake in {counted(empty, 'row')}, so there is no forecast there.")
@@ -161,6 +169,10 @@ def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
         facts["scaled_error"] = scores.scaled(run.issued.forecast)
     if run.setup.forecast_type == "quantiles":
         facts |= quantile_scores(scores)._asdict()
+    if levels := level_scores(scores, run.issued.ends):
+        facts["quantiles"] = {str(level): found._asdict() for level, found in levels.items()}
+    if usual := usual_measures(run):
+        facts["measures"] = {name: found._asdict() for name, found in usual.items()}
     if run.setup.intervals:
         facts["intervals"] = {
             str(level): found._asdict() for level, found in interval_scores(scores, run.issued.ends).items()

@@ -52,6 +52,9 @@ class Outlook:
                     TableCell("-" if np.isnan(low + high) else f"{number(low)} to {number(high)}", high - low)
                     for low, high in zip(lows, highs, strict=True)
                 ]
+        for name, values in self._ranges.other_quantiles(rows).items():
+            if not np.isnan(values).any():
+                columns[name] = list(map(TableCell.number, values))
         return columns
 
     def sentence(self) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from bokeh.models import Column
 
 from hannan.forecast.combination import Combination
-from hannan.forecast.coverage import quantile_scores
+from hannan.forecast.contributions import Contributions
+from hannan.forecast.coverage import level_scores, quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.breakdown import Breakdown, cumulative_loss, horizon_scores, worst_rows, worst_series
-from hannan.forecast.report.facts import describe_input, remarks
+from hannan.forecast.report.facts import describe_input, remarks, score_name
 from hannan.forecast.report.outlook import Outlook
+from hannan.forecast.report.planning import UNCOVERED, measures_in_words, smallest_set_in_words
 from hannan.forecast.report.ranges import Ranges, coverages, ranges_for_page
 from hannan.forecast.report.series_picker import SeriesPicker
 from hannan.forecast.report.timeline import Timeline
@@ -30,7 +32,9 @@ def plot(run: Combination, layout: Layout | None, series: str | None = None) -> 
     return for_notebook(SeriesPicker(Timeline(run, layout, Ranges(run))).charts(series))
 
 
-def forecast_page(run: Combination, layout: Layout | None, title: str | None = None) -> Page:
+def forecast_page(
+    run: Combination, layout: Layout | None, title: str | None = None, contributions: Contributions | None = None
+) -> Page:
     test, panel, ranges = judge(run), run.panel, ranges_for_page(run)
     sentence, tone = verdict(run, test)
     timeline, outlook = Timeline(run, layout, ranges), Outlook(run, layout, ranges, _MOST_NEXT)
@@ -40,7 +44,7 @@ def forecast_page(run: Combination, layout: Layout | None, title: str | None = N
     read_as = Section("What was combined", [Facts(describe_input(run, layout))])
     if run.scores.cases:
         worst = _worst(run, layout, timeline.by_series, series.links)
-        sections += [_cumulative(run, layout), _scores(run, test), *_horizons(run), worst]
+        sections += [_cumulative(run, layout), _scores(run, test), *_needed(run, contributions), *_horizons(run), worst]
     sections += [read_as, _regret(run)] if run.scores.cases else [read_as]
     target = layout.roles.target if layout else ""
     usual_title = f"Combined forecast of {label(target)}" if len(target) > 1 else "Combined forecast"  # not "of y"
@@ -93,10 +97,24 @@ def _scores(run: Combination, test: Significance) -> Section:
         notes.append(f"Large series count for more; counting each alike, the score is {scaled:.3f} times the mean's.")
     if run.setup.forecast_type == "quantiles":
         notes.append(f"The weighted interval score is {number(quantile_scores(scores).weighted_interval_score)}.")
-    blocks.append(" ".join(notes))
+    blocks.append(" ".join([*notes, *measures_in_words(run)]))
+    if levels := level_scores(scores, run.issued.ends).items():
+        below = [[TableCell(f"{100 * level:g}%", level), TableCell.share(own.below)] for level, own in levels]
+        blocks.append(Table(["Quantile", "Outcomes at or below"], below, "Quantiles"))
     if rows := [[TableCell(f"{100 * stated:g}%", stated), TableCell.share(share)] for stated, share in coverages(run)]:
         blocks.append(Table(["Interval", "Outcomes inside"], rows, "Coverage"))
     return Section("Scores", blocks)
+
+
+def _needed(run: Combination, found: Contributions | None) -> list[Section]:
+    if found is None:
+        return []
+    rows = [
+        [TableCell(model), TableCell.number(own.score), TableCell.share(own.change), TableCell.number(own.uncovered)]
+        for model, own in found.without.items()
+    ]
+    table = Table(["Without", score_name(run), "Change", UNCOVERED.capitalize()], rows)
+    return [Section("Which models are needed", [*smallest_set_in_words(found, score_name(run)), table])]
 
 
 def _horizons(run: Combination) -> list[Section]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hannan.forecast.combination import Combination
-from hannan.forecast.coverage import interval_scores, quantile_scores
+from hannan.forecast.coverage import interval_scores, level_scores, quantile_scores
 from hannan.losses import is_for_probabilities
 from hannan.numerics.arrays import Floats, Integers
 
@@ -28,6 +28,8 @@ class Ranges:
         self._levels = run.panel.level.labels.astype(float) if self._by_level else np.array(tails or run.setup.tails)
         order = np.argsort(self._levels).tolist()
         pairs = [(order[k], order[~k]) for k in reversed(range(len(order) // 2))]
+        if run.setup.intervals and ends is None:
+            pairs = [(low, high) for low, high in map(run.setup.interval_columns, run.setup.intervals)]
         shown = _representative([self._levels[high] - self._levels[low] for low, high in pairs])
         self._pairs = {self._name(*pairs[k]): pairs[k] for k in shown}
 
@@ -51,6 +53,13 @@ class Ranges:
             return [self._at(level, rows, self._run.issued.forecast[rows]) for level in self._pairs[name]]
         return [self._ends[rows, column] for column in self._pairs[name]]
 
+    def other_quantiles(self, rows: Integers) -> dict[str, Floats]:
+        """By name, the outermost of the quantiles that were asked for, unless a range shows them."""
+        setup, shown = self._run.setup, {column for pair in self._pairs.values() for column in pair}
+        columns = {setup.tails.index(level): level for level in (*setup.quantiles[:1], *setup.quantiles[-1:])}
+        ends = self._run.issued.ends
+        return {f"{100 * level:g}% quantile": ends[rows, k] for k, level in columns.items() if k not in shown}
+
     @property
     def _middle(self) -> int:
         return int(np.abs(self._levels - 0.5).argmin())
@@ -66,7 +75,7 @@ class Ranges:
 def ranges_for_page(run: Combination) -> Ranges:
     """A next forecast means little without its range, so the page finds the ranges that were not asked for."""
     setup = run.setup
-    has_none = setup.forecast_type == "points" and not setup.intervals and not is_for_probabilities(setup.loss)
+    has_none = setup.forecast_type == "points" and not setup.tails and not is_for_probabilities(setup.loss)
     if not (has_none and run.upcoming.size and len(run.panel) <= _MOST_UNASKED_ROWS):
         return Ranges(run)
     again = Combination(replace(setup, intervals=_UNASKED), run.panel)
@@ -102,4 +111,11 @@ def coverage_warning(run: Combination) -> list[str]:
         if abs(share - stated) > max(chance, _SLIGHT):
             fault, only = ("narrow", "only ") if share < stated else ("wide", "")
             return [f"The intervals are too {fault}: the {100 * stated:g}% ones held {only}{share:.1%} of outcomes."]
+    for level, (share, _) in level_scores(run.scores, run.issued.ends).items():
+        chance = _STANDARD_ERRORS * math.sqrt(level * (1 - level) / max(run.scores.times, 1))
+        if not run.setup.quantiles and abs(share - level) > max(chance, _SLIGHT):
+            return [
+                f"{share:.1%} of outcomes were at or below this forecast, not {100 * level:g}%. If the models give "
+                f"points and no such quantile, use --quantiles {level:g} in place of --loss."
+            ]
     return []

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from hannan.forecast.combination import Combination
-from hannan.forecast.coverage import interval_scores, quantile_scores
+from hannan.forecast.contributions import Contributions
+from hannan.forecast.coverage import interval_scores, level_scores, quantile_scores
 from hannan.forecast.intake import Layout
 from hannan.forecast.report.facts import describe_input, remarks, score_name
 from hannan.forecast.report.outlook import Outlook
+from hannan.forecast.report.planning import contributions_in_words, measures_in_words
 from hannan.forecast.report.ranges import Ranges, main_coverages
 from hannan.forecast.report.verdict import judge, ledger_verdict, verdict
 from hannan.report.summary import definitions, screen
@@ -18,13 +20,19 @@ _EXPERTS_SHOWN = 3
 _FORECASTS_SHOWN = 6
 
 
-def summarise(run: Combination, layout: Layout | None, state: dict[str, Any] | None = None) -> str:
+def summarise(
+    run: Combination,
+    layout: Layout | None,
+    state: dict[str, Any] | None = None,
+    contributions: Contributions | None = None,
+) -> str:
     """The answer first, then the evidence, then how the table was read. Regret is left to `--json` and the page."""
     return screen(
         [ledger_verdict(run, state) if state and state["scored"] > run.scores.cases else verdict(run, judge(run))[0]],
         _upcoming(run, layout),
         _scores(run) if run.scores.cases else [],
-        [*(_coverage(run) if run.scores.cases else []), _weights(run)],
+        [*(_coverage(run) if run.scores.cases else []), *measures_in_words(run), _weights(run)],
+        contributions_in_words(contributions, score_name(run)) if contributions else [],
         _heading(run, describe_input(run, layout)),
         remarks(run, layout),
     )
@@ -76,10 +84,12 @@ def _coverage(run: Combination) -> list[str]:
         lines.append(f"Weighted interval score {number(found.weighted_interval_score)}.{''.join(covered)}")
     for level, interval in interval_scores(run.scores, run.issued.ends).items():
         early = f"There is none for {counted(interval.without, 'row')}, which came before enough errors were seen."
-        scored = f"cover {interval.coverage:.1%}, with interval score {number(interval.score)}. "
-        lines.append(
-            f"{100 * level:g}% intervals {'are not scored yet. ' if np.isnan(interval.score) else scored}{early}"
-        )
+        scored = f"cover {interval.coverage:.1%}, with interval score {number(interval.score)}."
+        scored = "are not scored yet." if np.isnan(interval.score) else scored
+        lines.append(f"{100 * level:g}% intervals {scored}{f' {early}' if interval.without else ''}")
+    found_levels = level_scores(run.scores, run.issued.ends).items()
+    if below := [f"{100 * level:g}%: {own.below:.1%}" for level, own in found_levels if not np.isnan(own.below)]:
+        lines.append(f"Outcomes at or below the quantile of {listing(below, 12)}.")
     return lines
 
 

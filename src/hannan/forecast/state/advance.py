@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hannan.errors import InputError
 from hannan.forecast.cases import case_codes
 from hannan.forecast.drive import Progress
 from hannan.forecast.engine import Engine, Pass
@@ -13,7 +14,7 @@ from hannan.forecast.state.continuity import refuse_foreign_outcomes
 from hannan.forecast.state.entries import Entries, join, take
 from hannan.forecast.state.reconcile import Changes, differ, outcomes_for, pair_rows, take_outcomes
 from hannan.forecast.state.saved import Saved
-from hannan.numerics.arrays import Codes, Flags, Integers, count
+from hannan.numerics.arrays import Codes, Flags, Integers, count, rank_rows
 from hannan.schedule import NEVER
 from hannan.tables import Text
 
@@ -38,6 +39,7 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None) -> tuple[In
     if intake.outcomes:
         changes.unmatched = _take_second_table(saved, old, intake.panel, intake.outcomes)
 
+    _take_weights(old, fresh, partner)
     is_open = np.isin(old["id"], saved.waiting)
     had, altered = ~np.isnan(before["outcomes"]), differ(before["outcomes"], old["outcomes"])
     changes.settled = int(np.count_nonzero(altered & ~had & is_open))
@@ -73,6 +75,14 @@ def _take_own_outcomes(saved: Saved, old: Entries, fresh: Entries, partner: Inte
     take_outcomes(old, repeats, fresh["outcomes"], known)
 
 
+def _take_weights(old: Entries, fresh: Entries, partner: Integers) -> None:
+    """Copy the table's sample weights to the ledger's rows. One that is excluded loses its outcome."""
+    if "sample_weights" in old:
+        given = (partner >= 0) & ~np.isnan(weights := fresh.get("sample_weights", np.full(partner.size, np.nan)))
+        old["sample_weights"][partner[given]] = weights[given]
+        old["outcomes"][old["sample_weights"] == 0] = np.nan
+
+
 def _take_second_table(saved: Saved, old: Entries, panel: Panel, outcomes: Outcomes) -> int:
     """Copy a second table's outcomes to the ledger. Returns how many, since it began, match no forecast."""
     found = outcomes.lookup(Text(old["series"], np.array(list(saved.labels.series), object)), old["time"])
@@ -99,14 +109,34 @@ def _replace(
         fresh["experts"][repeats] = merged
     if "covariates" in fresh:  # such as a newer weather forecast
         changed[repeats] |= differ(old["covariates"][partner[repeats]], fresh["covariates"][repeats]).any(1)
+    if "quantiles" in fresh:
+        own, kept = fresh["quantiles"][repeats], old["quantiles"][partner[repeats]] if "quantiles" in old else np.nan
+        changed[repeats] |= (differ(np.broadcast_to(kept, own.shape), own) & ~np.isnan(own)).any((1, 2))
+        fresh["quantiles"][repeats] = np.where(np.isnan(own), kept, own)
     waits = np.isnan(old["outcomes"][partner]) & (partner >= 0)
     replaces = changed & waits
     if saved.setup.forecast_type != "points" and replaces.any():  # the rows of a case are made coherent together
         cases = case_codes(intake.panel)
         replaces = np.isin(cases, cases[replaces]) & waits
+    if saved.setup.hierarchy:
+        replaces = _whole_hierarchies(old, fresh, partner, replaces | (partner < 0)) & waits
     old["replaced"][partner[replaces]] = True
     changes.replaced, changes.kept_as_issued = int(np.count_nonzero(replaces)), int(np.count_nonzero(changed & ~waits))
     return replaces | (partner < 0)
+
+
+def _whole_hierarchies(old: Entries, fresh: Entries, partner: Integers, is_new: Flags) -> Flags:
+    """The fresh rows that must add up with a new one, and so are issued with it."""
+    moments = rank_rows(*(np.append(old[name], fresh[name]) for name in ("time", "issued")))
+    earlier, own = np.split(moments, [old["time"].size])
+    absent = np.isnan(old["outcomes"]) & ~old["replaced"] & np.isin(earlier, own[is_new])
+    absent[partner[partner >= 0]] = False
+    if absent.any():
+        raise InputError(
+            "Some of these forecasts must add up with others that the state has issued for the same time. "
+            "Give all the series of that time again, so that they are reconciled together."
+        )
+    return np.isin(own, own[is_new])
 
 
 def _reopens_outcome(saved: Saved, old: Entries, is_open: Flags, new: Entries) -> bool:

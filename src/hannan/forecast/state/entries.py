@@ -22,7 +22,13 @@ _TYPES = {
     **dict.fromkeys(("series", "level", "horizon"), "i4"),
     **{"flags": "u1", "replaced": "?"},
 }
-_WHILE_ASLEEP = {"experts": np.nan, "weights": 0.0}
+_WHILE_ASLEEP = {"experts": np.nan, "weights": 0.0, "quantiles": np.nan}
+_OPTIONAL = ("quantiles", "sample_weights")  # empty in the rows of a table that had no such columns
+
+
+def amendable(entries: Entries) -> list[str]:
+    """A row's weight, such as its revenue, may come with its outcome."""
+    return [name for name in (*AMENDABLE, "sample_weights") if name in entries]
 
 
 def take(entries: Entries, rows: NDArray[Any] | slice) -> Entries:
@@ -30,9 +36,16 @@ def take(entries: Entries, rows: NDArray[Any] | slice) -> Entries:
 
 
 def join(parts: Sequence[Entries]) -> Entries:
-    """One after another, with the columns that all of them have."""
+    """One after another, with the columns that all of them have, and the optional ones that any has."""
+    for name in _OPTIONAL:
+        if (given := next((part[name] for part in parts if name in part), None)) is not None:
+            parts = [part if name in part else part | {name: _empty(part, given)} for part in parts]
     names = [name for name in parts[0] if all(name in part for part in parts)]
     return {name: np.concatenate([part[name] for part in parts]) for name in names}
+
+
+def _empty(entries: Entries, like: NDArray[Any]) -> NDArray[Any]:
+    return np.full((entries["time"].size, *like.shape[1:]), np.nan)
 
 
 def widen(entries: Entries, experts: int) -> Entries:
@@ -41,7 +54,8 @@ def widen(entries: Entries, experts: int) -> Entries:
     if not missing:
         return entries
     pads = {name: fill for name, fill in _WHILE_ASLEEP.items() if name in entries}
-    return entries | {name: np.pad(entries[name], ((0, 0), (0, missing)), constant_values=pads[name]) for name in pads}
+    room = ((0, 0), (0, missing), (0, 0))
+    return entries | {n: np.pad(entries[n], room[: entries[n].ndim], constant_values=pads[n]) for n in pads}
 
 
 def issued_in(entries: Entries) -> Issued:
@@ -63,12 +77,16 @@ class Labels:
     def check(self, store: Store, entries: Entries, rows: int, setup: Setup) -> None:
         """Compiled code trusts shapes and codes, so those from a file must be right."""
         experts = store.array(entries, "experts", np.float64, rows, None).shape[1]
-        store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key", "covariates"})
+        store.require(0 < experts <= len(self.experts) and entries.keys() <= {*_TYPES, "key", "covariates", *_OPTIONAL})
         widths = {"experts": (experts,), "weights": (experts,), "ends": (len(setup.tails),)}
         for name, dtype in _TYPES.items():
             store.array(entries, name, dtype, rows, *widths.get(name, ()))
         if setup.covariates or "covariates" in entries:
             store.array(entries, "covariates", np.float64, rows, len(setup.covariates))
+        if "quantiles" in entries:
+            store.array(entries, "quantiles", np.float64, rows, experts, len(setup.model_levels))
+        if "sample_weights" in entries:
+            store.array(entries, "sample_weights", np.float64, rows)
         if "key" in entries:
             store.array(entries, "key", np.str_, rows)
         for name, limit in (("series", len(self.series)), ("level", len(self.levels)), ("horizon", MOST_ROWS)):
@@ -94,6 +112,13 @@ class Labels:
         if not np.array_equal(columns, np.arange(len(self.experts))):
             experts = np.full((rows, len(self.experts)), np.nan)
             experts[:, columns] = panel.experts
+        optional = {} if panel.covariates is None else {"covariates": panel.covariates}
+        if panel.sample_weights is not None:
+            optional["sample_weights"] = panel.sample_weights.copy()
+        if panel.quantiles is not None:
+            own = panel.quantiles.reshape(rows, columns.size, -1)
+            optional["quantiles"] = np.full((*experts.shape, own.shape[2]), np.nan)
+            optional["quantiles"][:, columns] = own
         time, wall, issued, known = panel.clock
         return {
             "series": self.number_series(panel.series, panel.pool),
@@ -106,13 +131,14 @@ class Labels:
             "experts": experts,
             "outcomes": panel.outcomes.copy(),
             "replaced": np.zeros(rows, np.bool_),
-            **({} if panel.covariates is None else {"covariates": panel.covariates}),
+            **optional,
         }
 
     def panel_of(self, entries: Entries) -> Panel:
         issued, known = entries["issued"] if self.has_issued else None, entries["known"] if self.has_known else None
         series = Text(entries["series"], np.array(list(self.series), object))
         pools: Numbering[str] = Numbering()
+        quantiles = entries.get("quantiles", np.zeros(0))
         return Panel(
             names=list(self.experts),
             experts=as_floats(entries["experts"]),
@@ -123,5 +149,7 @@ class Labels:
             pool=Text(pools.codes(self.pool_of_series)[series.codes], np.array(list(pools), object))[:],
             level=Text(entries["level"], np.array(list(self.levels), object))[:],
             horizon=entries["horizon"],
+            sample_weights=entries.get("sample_weights"),
             covariates=entries.get("covariates"),
+            quantiles=quantiles.reshape(len(quantiles), -1) if quantiles.size else None,
         )

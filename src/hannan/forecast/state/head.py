@@ -29,6 +29,10 @@ class _Options(TypedDict, total=False):
     issued: str | None
     known: str | None
     dayfirst: bool | None
+    quantiles: list[float] | None
+    hierarchy: list[str] | dict[str, list[str]] | None
+    sample_weight: str | None
+    exclude: str | None
 
 
 class _OwnCode(TypedDict):

@@ -8,7 +8,7 @@ import numpy as np
 
 from hannan.forecast.scores import Scores
 from hannan.forecast.setup import Setup
-from hannan.forecast.state.entries import AMENDABLE, Entries, Labels, join, take, widen
+from hannan.forecast.state.entries import Entries, Labels, amendable, join, take, widen
 from hannan.numerics.arrays import Floats, Integers
 from hannan.storage.store import Store
 
@@ -25,6 +25,7 @@ class Segment:
     cases: float = 0.0  # scored
     loss: float = 0.0  # ours, summed
     plain_loss: float = 0.0  # the mean's
+    mean_weight: float = 1.0  # of the scored rows, by which the cases and the losses count
 
 
 class Ledger:
@@ -61,7 +62,7 @@ class Ledger:
         for k in np.unique(owners).tolist():
             stored, own = self._load(k), owners == k
             rows = entries["id"][own] - self.segments[k].first
-            for name in AMENDABLE:
+            for name in amendable(stored):
                 if not np.array_equal(stored[name][rows], entries[name][own], equal_nan=True):
                     stored[name][rows] = entries[name][own]
                     self._amended.add(k)
@@ -90,11 +91,13 @@ class Ledger:
         """Store what has changed, and return the index of segments."""
         for k in sorted(self._amended | self._extended):
             entries, segment = self._loaded[k], self.segments[k]
-            self._store.write(f"outcomes/{k}", {name: entries[name] for name in AMENDABLE})
+            changing = amendable(entries)
+            self._store.write(f"outcomes/{k}", {name: entries[name] for name in changing})
             if k in self._extended:
-                self._store.write(f"forecasts/{k}", {n: column for n, column in entries.items() if n not in AMENDABLE})
+                self._store.write(f"forecasts/{k}", {n: column for n, column in entries.items() if n not in changing})
             segment.start, segment.end = float(entries["time"].min()), float(entries["time"].max())
             scores = Scores(self._setup, self._labels.panel_of(entries), entries["forecast"])
+            segment.mean_weight = scores.mean_weight
             segment.cases = float(
                 entries["outcomes"][scores.scored].sum() if self._setup.forecast_type == "classes" else scores.cases
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from hannan.forecast.engine import Engine, Issued
 from hannan.forecast.intake.checks import allowed_range
-from hannan.forecast.intervals import nest
+from hannan.forecast.intervals import nest, tracker_rows
 from hannan.forecast.panel import Panel
 from hannan.forecast.state.live import Blank, Snapshot
 from hannan.forecast.stream import CELL, EXPERTS, FLAGS, FORECAST, ISSUED, KNOWN, OUTCOME, Stream
@@ -50,7 +50,9 @@ class Log:
         log.make_room(panel.names)
         shared = {OUTCOME: panel.outcomes, ISSUED: panel.clock.issued, KNOWN: panel.clock.known, CELL: cells}
         rows = [(panel.experts, issued.forecast, issued.flags)]
-        rows += [(issued.forecast[:, None], np.nan_to_num(end), np.isnan(end)) for end in issued.ends.T]
+        rows += [
+            (tracker_rows(issued.forecast, panel.experts), np.nan_to_num(end), np.isnan(end)) for end in issued.ends.T
+        ]
         for stream, tickets, (inputs, forecast, flags) in zip(log.streams, held.tickets, rows, strict=True):
             stream.preload(inputs, shared | {FORECAST: forecast, FLAGS: flags}, tickets, held.ticks)  # type: ignore[arg-type]
         log.streams[0].weights[: len(panel)] = issued.weights
@@ -111,7 +113,7 @@ class Log:
             self.waiting.make_room(self.waiting.close)
 
     def _grow_streams(self, engine: Engine, names: list[str], lines: int, tickets: int) -> None:
-        widths = [len(names)] + [1] * len(engine.setup.tails)
+        widths = [len(names)] + [1 + len(names)] * len(engine.setup.tails)
         sizes = [(model, width, lines, tickets) for model, width in zip(engine.models, widths, strict=True)]
         if self.streams:
             self.streams = [old.grown(*size, len(self.keys)) for old, size in zip(self.streams, sizes, strict=True)]

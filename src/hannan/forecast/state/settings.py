@@ -29,7 +29,9 @@ def describe(setup: Setup) -> Settings:
         "min": setup.low if math.isfinite(setup.low) else None,
         "max": setup.high if math.isfinite(setup.high) else None,
         "interval": list(setup.intervals) or None,
+        "quantiles": list(setup.quantiles) or None,
         "covariates": list(setup.covariates),
+        "hierarchy": setup.hierarchy and (list(setup.hierarchy.columns) or setup.hierarchy.parts),
         "block": setup.timing.block,
         "delay": setup.timing.delay,
     }
@@ -63,6 +65,8 @@ def fill_in(options: Options, settings: Settings, path: Path) -> Options:
 
 def refuse_contradictions(settings: Settings, now: Settings, path: Path) -> None:
     for name, value in now.items():
+        if name == "hierarchy" and isinstance(value, dict) and isinstance(settings.get(name), dict):
+            continue  # products come and go
         if name not in _MAY_CHANGE and _shown(value).casefold() != _shown(settings.get(name)).casefold():
             raise InputError(
                 f"--{name} is {_shown(value)} here, but {path} was begun with {_shown(settings.get(name))}. "
@@ -80,4 +84,4 @@ def _own(part: Any) -> dict[str, Any] | None:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(str, value)) or "none"
-    return "none" if value is None else str(value)
+    return "none" if value is None else "a matrix" if isinstance(value, dict) and "own" not in value else str(value)
