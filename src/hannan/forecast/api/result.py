@@ -64,10 +64,12 @@ class Result:
 
     @property
     def experts(self) -> list[str]:
+        """Their names, in the order of the columns of `weights`."""
         return list(self.run.panel.names)
 
     @cached_property
     def forecast(self) -> Any:
+        """The combined forecast for each row; NaN where every expert sleeps."""
         return self._column("forecast", self._forecast)
 
     @cached_property
@@ -86,6 +88,7 @@ class Result:
 
     @cached_property
     def correction(self) -> Any:
+        """For each row, what was added to the weighted experts."""
         return self._column("correction", self.run.correction)
 
     @property
@@ -150,6 +153,7 @@ class Result:
 
     @property
     def bound_reason(self) -> str | None:
+        """Why no bound applies, if none does."""
         return self.run.bound.reason or None
 
     def to_dict(self) -> dict[str, Any]:
@@ -181,7 +185,15 @@ class Result:
         return self._frame(hub.accepted()) if hub else None
 
     def report(self, path: FilePath, title: str | None = None) -> None:
-        """Write one offline HTML page. With a state, it covers the whole ledger."""
+        """Write one offline HTML page. With a state, it covers the whole ledger.
+
+        Parameters
+        ----------
+        path
+            The file to write. Only a web page is ever replaced.
+        title
+            Its heading; by default, it names the target.
+        """
         from hannan.forecast.report.page import forecast_page
         from hannan.report.page import write_page
 
@@ -189,7 +201,13 @@ class Result:
         write_page(forecast_page(whole.run, whole.layout, title, self._shown), Path(path), self._source.files)
 
     def plot(self, series: str | None = None) -> Any:
-        """One series' forecasts and weights over time, as a Bokeh layout that a notebook shows."""
+        """One series' forecasts and weights over time, as a Bokeh layout that a notebook shows.
+
+        Parameters
+        ----------
+        series
+            Its name; by default, the largest.
+        """
         from hannan.forecast.report.page import plot
 
         return plot(self.run, self.layout, series)
