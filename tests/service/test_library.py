@@ -55,6 +55,23 @@ def test_a_batch_of_series_gives_the_librarys_forecasts_weights_and_ledger(clien
     assert weights == pytest.approx(live.weights)
 
 
+def test_covariates_reach_the_combiner_across_a_restart(tmp_path):
+    live, rng = hannan.Combiner(covariates=["promo", "region", "heat"]), np.random.default_rng(0)
+    for _ in range(2):
+        with opened(tmp_path / "db") as client:
+            client.put("/combiners/c", json={"covariates": ["promo", "region", "heat"]})
+            for t in range(100):
+                given = {"promo": t % 3 == 0, "region": "ns"[t % 2], "heat": rng.normal() if t % 7 else None}
+                question = {"forecasts": {"a": 10 + rng.normal(), "b": 10 + rng.normal()}, "covariates": given}
+                told = post(client, "/combiners/c/forecasts", question)
+                assert told["forecast"] == live.predict(**question)
+                post(client, "/combiners/c/outcome", {"ticket": told["ticket"], "outcome": 10 + 5 * given["promo"]})
+                live.update(10 + 5 * given["promo"])
+            unknown = client.post("/combiners/c/forecasts", json=question | {"covariates": {"rain": 1}})
+            assert fault(unknown) == (409, "covariates")
+    assert told["forecast"] > 13
+
+
 def test_a_batch_with_one_bad_question_changes_nothing(client):
     client.put("/calibrators/c", json={"by": ["region"]})
     good = {"ticket": "a", "probability": 0.5, "group": "north"}

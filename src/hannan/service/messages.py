@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from hannan.calibration.groups import MOST_CLASSES
-from hannan.forecast.setup import LARGEST_VALUE
+from hannan.forecast.setup import LARGEST_VALUE, MOST_COVARIATES
 from hannan.forecast.slots import MOST_HORIZONS
 from hannan.pricing.terms import LARGEST as LARGEST_PRICE
 
@@ -60,6 +60,7 @@ class CombinerSettings(Settings):
     experts: list[_Label] = Field([], max_length=MOST_EXPERTS, description="Others may join later.")
     loss: _Label = "square"
     rule: _Label = "auto"
+    covariates: list[_Label] = Field([], max_length=MOST_COVARIATES, description="What comes with each forecast.")
     shared: bool = False
     min: _Number | None = None
     max: _Number | None = None
@@ -91,6 +92,7 @@ class Forecasts(Question):
     series: _Label | None = None
     horizon: Annotated[int, Field(ge=1, le=MOST_HORIZONS), _WHOLE] = 1
     pool: _Label | None = Field(None, description="Only the series of one pool learn from each other.")
+    covariates: dict[_Label, bool | _Number | _Label | None] | None = Field(None, description="One left out is a gap.")
 
 
 class Buyer(Question):
