@@ -72,6 +72,21 @@ def test_covariates_reach_the_combiner_across_a_restart(tmp_path):
     assert told["forecast"] > 13
 
 
+def test_quantiles_are_the_librarys_and_stand_after_a_correction(client):
+    (x, y), options = arrays(rows=60), {"quantiles": [0.1, 0.5, 0.75], "interval": [0.8]}
+    live, told = hannan.Combiner(list("abcd"), **options), []
+    client.put("/combiners/c", json=options)
+    for t, row in enumerate(x):
+        told.append(post(client, "/combiners/c/forecasts", {"forecasts": dict(zip("abcd", row, strict=True))}))
+        post(client, "/combiners/c/outcome", {"ticket": told[t]["ticket"], "outcome": y[t]})
+        live.predict(row)
+        live.update(y[t])
+    assert told[-1]["quantiles"] == {str(level): value for level, value in live.quantiles.items()}
+    client.put("/combiners/c/outcome", json={"ticket": told[30]["ticket"], "outcome": y[30] + 1}).raise_for_status()
+    ledger = pd.read_csv(io.StringIO(client.get("/combiners/c/ledger").text))
+    np.testing.assert_allclose(ledger["forecast-q-75"][30:], [own["quantiles"]["0.75"] for own in told[30:]])
+
+
 def test_a_batch_with_one_bad_question_changes_nothing(client):
     client.put("/calibrators/c", json={"by": ["region"]})
     good = {"ticket": "a", "probability": 0.5, "group": "north"}

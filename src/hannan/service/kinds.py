@@ -78,11 +78,17 @@ class Combiners(LearnerKind):
         answer = {"ticket": ticket, "forecast": learner.predict(key=ticket, **question), "intervals": {}}
         if learner.setup.intervals:
             answer["intervals"] = {str(coverage): ends for coverage, ends in learner.intervals.items()}
+        if learner.setup.quantiles:
+            answer["quantiles"] = {str(level): value for level, value in learner.quantiles.items()}
         return answer
 
     def issued_in(self, learner: Combiner, answer: Json) -> list[float]:
-        ends = [end for both in answer["intervals"].values() for end in both]
-        return [*np.array([answer["forecast"]], float), *np.sort(np.array(ends, float))]
+        setup, issued = learner.setup, np.full(1 + len(learner.setup.tails), answer["forecast"], float)
+        for coverage in setup.intervals:
+            issued[1:][setup.interval_columns(coverage)] = np.array(answer["intervals"][str(coverage)], float)
+        for level in setup.quantiles:
+            issued[1 + setup.tails.index(level)] = np.array(answer["quantiles"][str(level)], float)
+        return list(issued)
 
     def settle(self, learner: Combiner, ticket: str, outcome: Any) -> None:
         if isinstance(outcome, str) or (isinstance(outcome, bool) and not is_for_probabilities(learner.setup.loss)):

@@ -65,6 +65,7 @@ class CombinerSettings(Settings):
     min: _Number | None = None
     max: _Number | None = None
     interval: list[Annotated[float, Field(gt=0, lt=1)]] = Field([], max_length=10)
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field([], max_length=25)
 
 
 class SellerSettings(Settings):
@@ -117,6 +118,7 @@ class Combined(BaseModel):
     ticket: str
     forecast: float | None
     intervals: dict[str, list[float | None]]
+    quantiles: dict[str, float | None] = Field({}, description="By level, if the combiner has any.")
 
 
 class Offered(BaseModel):
