@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from hannan.calibration.groups import MOST_CLASSES
-from hannan.forecast.setup import LARGEST_VALUE, MOST_COVARIATES
+from hannan.forecast.covariates import MOST_COVARIATES
+from hannan.forecast.setup import LARGEST_VALUE
 from hannan.forecast.slots import MOST_HORIZONS
 from hannan.pricing.terms import LARGEST as LARGEST_PRICE
 

@@ -232,7 +232,7 @@ class Combiner(Live):
         return f"<Combiner of {len(self._log.names)} experts: {self.setup.rule_name}, {self.setup.loss_name} loss>"
 
     def _hold(self, held: Snapshot | Blank, keys_were_saved: bool) -> None:
-        cells = self._log.cells if hasattr(self, "_log") else {}  # saving and trimming keep their numbers
+        cells = vars(self)["_log"].cells if "_log" in vars(self) else {}  # saving and trimming keep their numbers
         self._log = Log.of(held, keys_were_saved)
         self._log.cells = cells
         self._waiting, (self._low, self._high) = self._log.waiting, allowed_range(self.setup)
