@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hannan.calibration.api.calibrator import Calibrator
     from hannan.forecast.api.combine import combine
     from hannan.forecast.api.combiner import Combiner
+    from hannan.forecast.api.ledger import trim
     from hannan.forecast.api.ranking import rank_rules
     from hannan.forecast.api.result import Result
     from hannan.games.api.equilibrium import Equilibrium
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from hannan.games.api.ranking import Ranking
     from hannan.games.api.solve import solve
     from hannan.games.api.tree_equilibrium import TreeEquilibrium
-    from hannan.loading import load
+    from hannan.loading import load, undo
     from hannan.losses.plot import plot_mixability
     from hannan.pricing.api.price import price
     from hannan.pricing.api.seller import Seller
@@ -49,6 +50,8 @@ __all__ = [
     "rules",
     "solve",
     "structured",
+    "trim",
+    "undo",
 ]
 
 _MODULES = {
@@ -67,6 +70,8 @@ _MODULES = {
     "Seller": "pricing.api.seller",
     "solve": "games.api.solve",
     "TreeEquilibrium": "games.api.tree_equilibrium",
+    "trim": "forecast.api.ledger",
+    "undo": "loading",
 }
 
 

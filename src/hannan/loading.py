@@ -1,4 +1,4 @@
-"""Open a saved learner, of whichever kind."""
+"""Open a saved learner of whichever kind, or take back its last run."""
 
 import os
 from importlib import import_module
@@ -8,6 +8,7 @@ from typing import Any
 from hannan.errors import InputError
 from hannan.storage.head import read_kind
 from hannan.storage.store import open_store
+from hannan.storage.undo import Undone, take_back
 
 _MODULES = {  # by the `kind` in the file's head; each has a `reopen`
     "calibrator": "hannan.calibration.api.calibrator",
@@ -41,3 +42,24 @@ def load(path: str | os.PathLike[str], *, rule: Any = None, loss: Any = None) ->
         raise InputError(f"{path} holds a {kind}, which this hannan does not know. Upgrade hannan.")
     own_code = {name: code for name, code in (("rule", rule), ("loss", loss)) if code is not None}
     return import_module(_MODULES[kind]).reopen(Path(path), **own_code)
+
+
+def undo(state: str | os.PathLike[str], *, dry_run: bool = False) -> Undone:
+    """Put a state back as it was before the last `combine`, `price`, `calibrate` or `trim` that changed it.
+
+    Parameters
+    ----------
+    state
+        A file made by `state=`.
+    dry_run
+        Only say which run that is.
+
+    Examples
+    --------
+    >>> import hannan, pandas as pd
+    >>> days = pd.DataFrame({"t": [1, 2], "y": [5.0, None], "arima": [4.0, 6.0], "gbm": [7.0, 8.0]})
+    >>> _ = hannan.combine(days[:1], state="days.hannan"), hannan.combine(days, state="days.hannan")
+    >>> undo("days.hannan").what
+    '1 forecast issued'
+    """
+    return take_back(Path(state), dry_run)

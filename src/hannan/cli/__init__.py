@@ -15,12 +15,15 @@ from hannan.cli.price import price
 from hannan.cli.rank import rank
 from hannan.cli.serve import serve
 from hannan.cli.solve import solve
+from hannan.cli.undo import trim, undo
 from hannan.errors import InputError, MissingExtraError
 from hannan.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(combine)
 app.command()(ledger)
+app.command()(undo)
+app.command()(trim)
 app.command()(solve)
 app.command()(rank)
 app.command()(price)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hannan.cli.console import ProgressLine, announcing_compilation, check_paths, show
-from hannan.cli.options import AsJson, DayFirst, Delay, Known, Report, option
+from hannan.cli.options import AsJson, DayFirst, Delay, DryRun, Known, Report, option
 from hannan.errors import InputError
 
 _LARGE_FILE = 100e6
@@ -15,9 +15,9 @@ _LARGE_FILE = 100e6
 
 def combine(
     files: Annotated[
-        list[Path],
+        list[Path] | None,
         Argument(metavar="FILE…", help="CSV, Parquet or xlsx tables, a folder of them, a hub, or - for stdin."),
-    ],
+    ] = None,
     target: Annotated[str | None, option("COL", "The outcomes; empty where not known yet. Default: y.")] = None,
     time: Annotated[
         str | None, option("COL", "The time that each row forecasts, or DAY,HOUR or YEAR,MONTH columns.")
@@ -65,6 +65,12 @@ def combine(
         str | None, option("COL", "Each row's quantile level, or its class under log or brier loss.")
     ] = None,
     state: Annotated[Path | None, option("FILE", "Go on from this saved state, and add to it.")] = None,
+    dry_run: DryRun = False,
+    force: Annotated[bool, Option("--force", help="Take a table that does not fit what the state knows.")] = False,
+    withdraw: Annotated[bool, Option("--withdraw", help="Take back the state's outcomes that are left empty.")] = False,
+    reissue: Annotated[bool, Option("--reissue", help="Forecast the state's waiting rows afresh.")] = False,
+    rename: Annotated[str | None, option("OLD=NEW,…", "Carry models' records over to new names.")] = None,
+    restart: Annotated[str | None, option("MODEL,…", "Start these models afresh.")] = None,
     out: Annotated[Path | None, option("FILE", "Write the forecasts: .csv, .tsv, .parquet or .xlsx.")] = None,
     weights: Annotated[Path | None, option("FILE", "Write each row's weights and correction.")] = None,
     report: Report = None,
@@ -78,8 +84,14 @@ def combine(
     from hannan.forecast.intake import Options
     from hannan.forecast.intake.hierarchy import read_hierarchy
     from hannan.forecast.intake.sources import input_files
+    from hannan.forecast.state.request import Request
 
     options = Options.among(given | {"hierarchy": read_hierarchy(hierarchy)})
+    request = Request.among(given)
+    if not state:
+        request.require_none("there is no --state")
+        if not files:
+            raise InputError("Missing argument FILE. Only a run with --state may go without a table.")
     matrix = Path(str(hierarchy)) if isinstance(options.hierarchy, dict) else None
     check_paths([*input_files(files, outcomes), matrix], report, state, out=out, weights=weights)
     if (size := sum(path.stat().st_size for path in input_files(files) if path.is_file())) > _LARGE_FILE:
@@ -89,8 +101,12 @@ def combine(
         if rule and rule.lower() == "all":
             if state or out or weights or report:
                 raise InputError("--rule all only ranks the rules. To write a file, run again with one of them.")
-            return show(rank_rules(files, outcomes, progress=ProgressLine("Ranking"), **vars(options)), as_json)
-        result = combine_table(files, outcomes, options, state, ProgressLine("Combining"), bool(weights or report))
+            stated = {name: getattr(options, name) for name in Options.names()}
+            return show(rank_rules(files, outcomes, progress=ProgressLine("Ranking"), **stated), as_json)
+        result = combine_table(
+            files or None, outcomes, options, state, ProgressLine("Combining"), bool(weights or report), request
+        )
         result = result.with_contributions() if contributions else result
-        result.write(out, weights, report)
+        if not dry_run:
+            result.write(out, weights, report)
         return show(result, as_json)

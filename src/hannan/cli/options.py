@@ -23,6 +23,7 @@ DayFirst = Annotated[bool | None, Option("--dayfirst/--monthfirst", help="How to
 Seed = Annotated[int | None, option("N", "For the random draws. Default: 0.")]
 State = Annotated[Path | None, option("FILE", "Go on from this file, and add to it. No row is learned twice.")]
 Report = Annotated[Path | None, option("FILE.html", "Write a page with charts, to read offline.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and change or write nothing.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object in place of the summary.")]
 
 

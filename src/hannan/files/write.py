@@ -1,7 +1,9 @@
 """Write a table in the format that the file's extension names."""
 
 import csv
+import errno
 import io
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -38,7 +40,8 @@ def write_table(path: Path, columns: dict[str, Column], inputs: Iterable[Path] =
         try:
             _WRITERS[draft.suffix](draft, columns)
         except duckdb.IOException as error:
-            raise OSError(duck.reason(error)) from None
+            codes = [code for code in errno.errorcode if os.strerror(code) in str(error)]
+            raise (OSError(codes[0], os.strerror(codes[0])) if codes else OSError(duck.reason(error))) from None
 
 
 def _write_delimited(path: Path, columns: dict[str, Column], separator: str) -> None:

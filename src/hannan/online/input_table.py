@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -28,7 +29,7 @@ from hannan.tables.clock import read_beside, read_time, require_filled
 from hannan.tables.flags import holds_flags
 from hannan.tables.frames import snapshot
 from hannan.tables.moments import read_moments
-from hannan.tables.table import fold
+from hannan.tables.table import Conventions, fold
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import counted, quoted
 
@@ -52,9 +53,11 @@ class InputTable:
         remembered = journal.head["columns"]
         key = stated["id"] or remembered.get("id")
         self._like, self._files = None if is_path(source) else snapshot(source), files_among(source)
-        self.table = table = (
-            read_table(os.fspath(source), [key] if key else []) if is_path(source) else from_frame(source)
-        )
+        earlier = Conventions(*journal.head.get("conventions", ()))
+        if is_path(source):
+            self.table = table = read_table(os.fspath(source), [key] if key else [], earlier=earlier)
+        else:
+            self.table = table = replace(from_frame(source), earlier=earlier)
         if not len(table):
             raise InputError(f"{table.source} has columns, but no rows of data.")
         named = {role: name for role, name in remembered.items() if usual.has(table, name)}
@@ -157,6 +160,7 @@ class InputTable:
         if schedule_in_doubt and not {"known", "fold"} & self.roles.keys():
             self._check_schedule(rows._replace(outcome=judged), forecasts)
         journal.head |= {"columns": journal.head["columns"] | self.roles, "dayfirst": dayfirst}
+        journal.head["conventions"] = self.table.conventions(map(self.roles.get, ("time", "known")))
         issued = journal.advance(driver, rows, timing, self.table.where)
         self._describe(timing)
         return issued

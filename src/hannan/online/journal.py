@@ -16,12 +16,16 @@ from hannan.online.saved import read_driver, read_driver_head, read_tickets, wri
 from hannan.schedule import NEVER, Clock, Schedule, Timing
 from hannan.storage.learned import as_records
 from hannan.storage.store import Store, open_store
+from hannan.storage.undo import undoable
+from hannan.tables.table import Conventions
+from hannan.text import counted
 
 
 class _JournalHead(TypedDict):
     columns: dict[str, str]
     starts: list[int]  # where each table began
     dayfirst: NotRequired[bool | None]
+    conventions: NotRequired[Conventions]
 
 
 class Journal:
@@ -151,8 +155,12 @@ def open_journal(path: str | os.PathLike[str] | None, kind: str, settings: Any) 
     if path is None:
         yield Journal(None, kind, settings)
     else:
-        with open_store(Path(path), writing=True) as store:
-            yield Journal(store, kind, settings)
+        with open_store(Path(path), writing=True) as store, undoable(store) as run:
+            yield (journal := Journal(store, kind, settings))
+            if changes := journal.changes:
+                run.what = (
+                    f"{counted(changes['new_rows'], 'row')} and {counted(changes['new_outcomes'], 'outcome')} added"
+                )
 
 
 def _plan(rows: Rows, timing: Timing) -> Schedule:

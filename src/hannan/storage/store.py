@@ -9,7 +9,7 @@ import os
 import sqlite3
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ _PIECE_BYTES = 2**26
 _CHECKED_WHOLE_BYTES = 2**24  # in a larger file, each part is checked when it is read
 _WAIT_SECONDS = 60.0
 _JSON = "json"
+KEPT = "undo/"  # begins the names of parts that are kept only to take a run back
 
 # What zipfile, NumPy and json raise on malformed bytes.
 _UNREADABLE = (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError, MemoryError, OverflowError)
@@ -37,6 +38,25 @@ Bundle = dict[str, Any]  # arrays, and values that JSON can hold
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path, is_new: bool) -> None:
         self._connection, self.path, self.is_new = connection, path, is_new
+        self.shrinks = False  # whether to give free pages back afterwards
+        self._keeping: tuple[str, list[str]] | None = None
+
+    @property
+    def format(self) -> int:
+        return int(self._pragma("user_version"))
+
+    @format.setter
+    def format(self, version: int) -> None:
+        self._connection.execute(f"pragma user_version = {version:d}")
+
+    @contextmanager
+    def keeping(self, prefix: str) -> Iterator[list[str]]:
+        """Within, a part that is written keeps its old content under `prefix`. Yields the names of those parts."""
+        self._keeping = prefix, []
+        try:
+            yield self._keeping[1]
+        finally:
+            self._keeping = None
 
     def read(self, name: str, schema: Any = dict) -> Bundle:
         """`schema` is the type that all but the arrays must have, such as a `TypedDict`."""
@@ -80,12 +100,28 @@ class Store:
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays, **{_JSON: np.frombuffer(rest.encode(), np.uint8)})
         view = content.getbuffer()
-        self._connection.execute(f"pragma user_version = {FORMAT}")
+        self.format = FORMAT
+        if self._keeping and name not in self._keeping[1]:
+            self.move(name, self._keeping[0] + name)
+            self._keeping[1].append(name)
         # New pieces go in before the old come out, so that SQLite need not copy the old to its journal.
         (last,) = self._connection.execute("select max(piece) from parts where name = ?", [name]).fetchone()
         pieces = ((name, view[first : first + _PIECE_BYTES]) for first in range(0, len(view), _PIECE_BYTES))
         self._connection.executemany("insert into parts (name, data) values (?, ?)", pieces)
         self._connection.execute("delete from parts where name = ? and piece <= ?", [name, last])
+
+    def move(self, name: str, target: str) -> None:
+        """Rename a part. If there is none, there will be none at `target` either."""
+        self.delete(target)
+        self._connection.execute("update parts set name = ? where name = ?", [target, name])
+
+    def delete(self, name: str) -> None:
+        self._connection.execute("delete from parts where name = ?", [name])
+
+    def sizes(self, prefix: str) -> dict[str, int]:
+        """The bytes of each part whose name begins with `prefix`."""
+        query = "select name, sum(length(data)) from parts where name glob ? group by name"
+        return dict(self._connection.execute(query, [f"{prefix}*"]))
 
     def replace_with(self, other: "Store | None") -> None:
         """Drop every part, and copy in those of `other`."""
@@ -124,7 +160,9 @@ class Store:
         if self.path.stat().st_size <= _CHECKED_WHOLE_BYTES:
             if self._pragma("integrity_check") != "ok":
                 raise _damaged(self.path)
-            for (name,) in self._connection.execute("select distinct name from parts").fetchall():
+            for (name,) in self._connection.execute(
+                "select distinct name from parts where name not glob ?", [f"{KEPT}*"]
+            ).fetchall():
                 content = self._content(name)
                 with self._unpacking():
                     self.require(not zipfile.ZipFile(content).testzip())
@@ -134,8 +172,8 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
-    """One transaction. To write, the file is locked throughout, and made if it is not there."""
+def open_store(path: Path, writing: bool = False, dry_run: bool = False) -> Iterator[Store]:
+    """One transaction. To write, the file is locked throughout, and made if need be. A dry run is rolled back."""
     is_new = writing and not path.exists()
     if not (path.parent.is_dir() if is_new else path.is_file()):
         raise InputError(
@@ -166,8 +204,11 @@ def open_store(path: Path, writing: bool = False) -> Iterator[Store]:
             if not is_new:
                 store._check()
             yield store
-            connection.execute("commit")
-        if is_new:
+            connection.execute("rollback" if dry_run else "commit")
+            if store.shrinks and not dry_run:
+                with suppress(sqlite3.OperationalError):  # for want of space, or of a lock; the change itself is made
+                    connection.execute("vacuum")
+        if is_new and not dry_run:
             _publish(working, path)
     except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
         raise

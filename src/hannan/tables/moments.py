@@ -36,7 +36,7 @@ def read_moments(
     return replace(moments, instant=moments.instant + since_midnight, wall=wall)
 
 
-def read_as_of(as_of: object, dayfirst: bool | None, time: Moments) -> Moments:
+def read_as_of(as_of: object, dayfirst: bool | None, time: Moments, option: str = "--as-of") -> Moments:
     """`as_of` as one moment, on the clock of `time`."""
     cell = spell(as_of)
     try:
@@ -45,7 +45,7 @@ def read_as_of(as_of: object, dayfirst: bool | None, time: Moments) -> Moments:
         moment = None
     if moment is None or moment.dated != time.dated or np.isnan(moment.instant[0]):
         wanted = "a date such as 2024-01-31 or 2024-01-31T13:00" if time.dated else "a number, as the table's times are"
-        raise InputError(f"Cannot read --as-of {cell!r}: give {wanted}.")
+        raise InputError(f"Cannot read {option} {cell!r}: give {wanted}.")
     return on_clock_of(time, moment)
 
 

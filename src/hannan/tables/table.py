@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from hannan.text import quoted
 class Conventions(NamedTuple):
     """How numbers and dates are written. `None` is not known."""
 
-    decimal: str | None = None
+    decimal: Literal[".", ","] | None = None
     dayfirst: bool | None = None
 
 
@@ -123,7 +123,8 @@ class Table:
         """What the table shows of its decimal mark, and these columns of their order; or else the `earlier` ones."""
         texts = (column for name in dates if name is not None and isinstance(column := self.columns.get(name), Text))
         shown = next((order for order in map(times.order_shown, texts) if order is not None), self.earlier.dayfirst)
-        return Conventions(self._decimal_shown or self.earlier.decimal, shown)
+        mark: Any = self._decimal_shown or self.earlier.decimal
+        return Conventions(mark, shown)
 
     @cached_property
     def _decimal_shown(self) -> str | None:

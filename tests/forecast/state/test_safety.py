@@ -20,9 +20,8 @@ from tests.tables_of_forecasts import panel
 
 SAMPLES = Path(__file__).with_name("samples")
 DAILY = """
-import sys, hannan
-from tests.tables_of_forecasts import panel
-table = panel(series=30, times=200)
+import sys, hannan, pandas
+table = pandas.read_pickle(sys.argv[1] + ".pickle")
 days = sorted(set(table.time))
 for day in days[int(sys.argv[2]):]:
     hannan.combine(table[table.time == day], state=sys.argv[1])
@@ -38,6 +37,7 @@ def command(*arguments):
 def test_a_kill_at_any_moment_loses_no_issued_forecast(tmp_path):
     table, state, done = panel(series=30, times=200), tmp_path / "state", 0
     expected = hannan.combine(table).forecast[table.sort_values(["time", "series"]).index].to_numpy()
+    table.to_pickle(f"{state}.pickle")
     for pause in np.random.default_rng(0).uniform(0, 0.06, 8):
         with subprocess.Popen(
             [sys.executable, "-c", DAILY, state, str(done)], stdout=subprocess.PIPE, text=True

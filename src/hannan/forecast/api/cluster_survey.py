@@ -16,7 +16,7 @@ Examples = dict[str, list[str]]
 
 
 class Survey(NamedTuple):
-    decimals: dict[str, str | None]  # the mark of each column of numbers that is text
+    decimals: dict[str, Any]  # the mark of each column of numbers that is text
     dayfirst: bool | None
 
     def read(self, part: Any) -> Any:

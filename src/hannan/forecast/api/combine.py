@@ -1,6 +1,6 @@
 """Combine a whole table of forecasts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,10 +20,12 @@ from hannan.forecast.intake.arrays import read_arrays
 from hannan.forecast.intake.checks import allowed_range, check_outcomes
 from hannan.forecast.intake.hierarchy import read_hierarchy
 from hannan.forecast.intake.options import Moment
-from hannan.forecast.intake.sources import as_tables, input_files, is_tables
+from hannan.forecast.intake.sources import Tables, as_tables, input_files, is_tables, outcomes_as_tables
+from hannan.forecast.intake.wide import holds_outcomes_alone
 from hannan.forecast.mixture import Mixture, run_in_sequence
 from hannan.forecast.model import Cells, Sizes
 from hannan.forecast.setup import Coverages, Setup
+from hannan.forecast.state.request import PLAIN_RUN, Request
 from hannan.losses import Loss
 from hannan.numerics.arrays import Floats
 from hannan.rules import Rule
@@ -33,7 +35,7 @@ from hannan.tables.names import Names
 
 
 def combine(
-    forecasts: Any,
+    forecasts: Any = None,
     outcomes: Any = None,
     *,
     target: str | None = None,
@@ -66,6 +68,12 @@ def combine(
     exclude: str | None = None,
     contributions: bool = False,
     state: FilePath | None = None,
+    dry_run: bool = False,
+    force: bool = False,
+    withdraw: bool = False,
+    reissue: bool = False,
+    rename: str | Mapping[str, str] | None = None,
+    restart: Names = None,
     progress: Progress | None = None,
 ) -> Result:
     """Combine several models' forecasts, using for each row only the outcomes known when it was issued.
@@ -125,7 +133,13 @@ def combine(
     contributions
         Add to the summary what the score would be without each model. `Result.contributions` has it regardless.
     state
-        A file to go on from and add to.
+        A file to go on from and add to. With one, `forecasts` may be left out.
+    dry_run, force
+        Leave the state as it is; or take a table although it does not fit what the state knows.
+    withdraw, reissue
+        Take back the outcomes that are left empty; forecast the rows that wait afresh.
+    rename, restart
+        New names for the state's models, by their old ones; the models to start afresh.
     progress
         Called with each share of the work as it is done.
 
@@ -136,9 +150,11 @@ def combine(
     [3.0, 2.0, 3.0]
     """
     hierarchy = read_hierarchy(hierarchy)
-    stated = Options.among(locals())
+    stated, request = Options.among(locals()), Request.among(locals())
     if stated.rule == "all":
         raise InputError("To rank every rule on a table, call hannan.rank_rules with the same arguments.")
+    if state is None:
+        request.require_none("there is no state=")
     if hasattr(forecasts, "__dask_graph__") and is_table(forecasts):
         from hannan.forecast.api.cluster import LazyResult
 
@@ -147,8 +163,9 @@ def combine(
                 "contributions= compares runs on the whole table. Pass frame.compute(), or a sample of it."
             )
         return cast(Result, LazyResult(forecasts, stated, outcomes, state))
-    if is_tables(forecasts):
-        result = combine_table(forecasts, outcomes, stated, None if state is None else Path(state), progress)
+    if forecasts is None or is_tables(forecasts):
+        path = None if state is None else Path(state)
+        result = combine_table(forecasts, outcomes, stated, path, progress, request=request)
         return result.with_contributions() if contributions else result
     if state is not None:
         raise InputError("state= needs a table with a column of times. For plain arrays, use Combiner and its save.")
@@ -163,9 +180,17 @@ def combine_table(
     state: Path | None = None,
     progress: Progress | None = None,
     keep_weights: bool = False,
+    request: Request = PLAIN_RUN,
 ) -> Result:
-    def read(options: Options, earlier: Collection[str] | None) -> Intake:
-        table, settled, like = as_tables(forecasts, outcomes, options)
+    if forecasts is None and (state is None or not (outcomes is None or is_tables(outcomes))):
+        raise InputError("Give a table of forecasts. Only with a saved state may a table of outcomes come alone.")
+
+    def read(options: Options, earlier: Collection[str] | None) -> Intake | Tables | None:
+        if forecasts is None:
+            return None if outcomes is None else outcomes_as_tables(outcomes, options)
+        table, settled, like = tables = as_tables(forecasts, outcomes, options)
+        if earlier is not None and settled is None and holds_outcomes_alone(table, options, earlier):
+            return tables
         intake = take_in(table, options, settled, earlier is not None, state is not None, earlier or ())
         return replace(intake, layout=replace(intake.layout, like=like))
 
@@ -173,8 +198,8 @@ def combine_table(
     if state:
         from hannan.forecast.api.resume import resume
 
-        return resume(state, read, options, progress, source)
-    intake = read(options, None)
+        return resume(state, read, options, progress, source, request)
+    intake = cast(Intake, read(options, None))
     run = intake.combination(progress, keep_weights)
     return Result(run.issued.forecast, run, intake.layout, source)
 

@@ -5,56 +5,75 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+import msgspec
 
 from hannan.errors import InputError
 from hannan.forecast.api.ledger import standing_forecasts
 from hannan.forecast.api.result import Result, Source
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake import Intake, Options
-from hannan.forecast.report.facts import state_in_words
+from hannan.forecast.intake.memory import Memory
+from hannan.forecast.intake.sources import Tables
+from hannan.forecast.report.changes import changes_in_words, state_in_words
 from hannan.forecast.state.advance import advance
 from hannan.forecast.state.continuity import extend_keys, first_table_facts, refuse_new_key, refuse_other_spelling
 from hannan.forecast.state.head import new_head, read_head
+from hannan.forecast.state.outcomes_alone import from_ledger
+from hannan.forecast.state.renaming import rename_models, restart_models
+from hannan.forecast.state.request import Request
+from hannan.forecast.state.review import review
 from hannan.forecast.state.saved import Saved, open_saved
 from hannan.forecast.state.settings import fill_in, refuse_contradictions, settings_of
-from hannan.forecast.state.view import recorded_run
+from hannan.forecast.state.trimming import without_trimmed
+from hannan.forecast.state.view import ledger_layout, recorded_run
 from hannan.storage.store import Store, open_store
+from hannan.storage.undo import undoable
 
-Reader = Callable[[Options, Collection[str] | None], Intake]  # reads the user's table; given the experts, it resumes
+# Reads what the user gave; given the experts, it resumes. `Tables` hold outcomes alone, and None is nothing at all.
+Reader = Callable[[Options, Collection[str] | None], Intake | Tables | None]
 
 
-def resume(path: Path, read: Reader, options: Options, progress: Progress | None, source: Source) -> Result:
+def resume(
+    path: Path, read: Reader, options: Options, progress: Progress | None, source: Source, request: Request
+) -> Result:
     """Add a table to the state at `path`. It is committed first, so any forecast that is returned is on record."""
-    with open_store(path, writing=True) as store:
-        saved, intake = _begin(store, read, options) if store.is_new else _go_on(store, read, options)
-        settings = settings_of(intake.setup, intake.layout.roles, options, saved.head["settings"])
-        saved.load_engine()
-        ids, changes, finished = advance(saved, intake, progress)
+    with open_store(path, writing=True, dry_run=request.dry_run) as store, undoable(store) as record:
+        if store.is_new:
+            request.require_none(f"there is none at {path}")
+        saved, intake, models = _begin(store, read, options) if store.is_new else _go_on(store, read, options, request)
+        is_own_table = bool(intake.layout.keys)
+        remembered = {"settings": saved.head["settings"], "memory": msgspec.to_builtins(_memory_after(intake))}
+        if is_own_table:
+            remembered["settings"] = settings_of(intake.setup, intake.layout.roles, options, saved.head["settings"])
+        ids, changes, finished, settled, notes = advance(saved, intake, progress, request, options)
         changes.relearned |= saved.replayed
+        changes.models[:0] = models
         saved.head["replaced"] = saved.head.get("replaced", 0) + changes.replaced
-        if saved.ledger.has_changed or saved.replayed or saved.renamed or settings != saved.head["settings"]:
-            saved.head["settings"] = settings
+        is_other = remembered["settings"] != saved.head["settings"]
+        if saved.ledger.has_changed or saved.replayed or saved.renamed or models or is_other:
+            saved.head |= remembered
             saved.write(learned=bool(changes.issued or changes.relearned or saved.renamed))
         entries = saved.ledger.rows(ids)
+        state = asdict(changes) | review(saved, settled) | {"dry_run": request.dry_run}
+        record.what = changes_in_words(state).replace("nothing new", "options changed")
     run = recorded_run(saved, entries, saved.engine.conclude(finished))
-
-    totals = np.array([(part.cases, part.loss, part.plain_loss) for part in saved.ledger.segments])
-    cases, (mass, *losses) = totals[:, 0].sum(), [part.mean_weight for part in saved.ledger.segments] @ totals
-    score, plain_score = run.scores.from_total(losses, mass).tolist()
-    state = asdict(changes) | {
-        "forecasts": len(saved.ledger),
-        "scored": int(cases),
-        "score": score,
-        "mean": plain_score,
-    }
-    layout = replace(intake.layout, notes=(*intake.layout.notes, *state_in_words(run, state)))
-    ledger = partial(standing_forecasts, path.resolve(), options)
+    layout = (
+        intake.layout if is_own_table else replace(ledger_layout(saved, entries, run.panel), like=intake.layout.like)
+    )
+    layout = replace(layout, notes=(*layout.notes, *notes, *state_in_words(run, state)))
+    ledger = None if request.dry_run else partial(standing_forecasts, path.resolve(), options)
     return Result(entries["forecast"], run, layout, source._replace(ledger=ledger), state=state)
 
 
-def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]:
+def _memory_after(intake: Intake) -> Memory:
+    memory = intake.layout.memory
+    return replace(memory, outcomes=intake.outcomes.conventions) if intake.outcomes else memory
+
+
+def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake, list[str]]:
     intake = read(options, None)
+    if not isinstance(intake, Intake):
+        raise InputError(f"There is no state at {store.path}. Check the name, or begin one with a table of forecasts.")
     roles = intake.layout.roles
     if roles.time is None:
         raise InputError(
@@ -62,10 +81,10 @@ def _begin(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]
         )
     clock = intake.panel.clock
     head = new_head({}, False, intake.panel.dated, clock.issued is not None, clock.known is not None)
-    return Saved(store, head | first_table_facts(intake), intake.setup), intake
+    return Saved(store, head | first_table_facts(intake), intake.setup), intake, []
 
 
-def _go_on(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]:
+def _go_on(store: Store, read: Reader, options: Options, request: Request) -> tuple[Saved, Intake, list[str]]:
     head = read_head(store)
     if head["live"]:
         raise InputError(
@@ -73,9 +92,18 @@ def _go_on(store: Store, read: Reader, options: Options) -> tuple[Saved, Intake]
             "Go on from it with hannan.load, or use a new state file."
         )
     saved = open_saved(store, options, head)
-    intake = read(filled := fill_in(options, head["settings"], store.path), saved.labels.experts)
-    extend_keys(saved, intake.layout.roles)
-    refuse_new_key(saved, intake, store.path)
-    refuse_contradictions(head["settings"], settings_of(intake.setup, intake.layout.roles, filled, {}), store.path)
+    models = rename_models(saved, request.rename) if request.rename else []
+    models += restart_models(saved, request.restart) if request.restart else []
+    filled = replace(
+        fill_in(options, head["settings"], store.path), memory=msgspec.convert(head.get("memory", {}), Memory)
+    )
+    intake = read(filled, {*saved.labels.experts, *head.get("retired", {}).values()})
+    if isinstance(intake, Intake):
+        extend_keys(saved, intake.layout.roles)
+        refuse_new_key(saved, intake, store.path)
+        refuse_contradictions(head["settings"], settings_of(intake.setup, intake.layout.roles, filled, {}), store.path)
+    saved.load_engine()
+    if not isinstance(intake, Intake):
+        intake = from_ledger(saved, intake, filled)
     refuse_other_spelling(saved, intake, store.path)
-    return saved, intake
+    return saved, without_trimmed(saved, intake), models

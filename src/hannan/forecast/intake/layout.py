@@ -6,6 +6,7 @@ from typing import Any
 from hannan.forecast.combination import Combination
 from hannan.forecast.drive import Progress
 from hannan.forecast.intake.hubs.submission import Checked, Submission, check
+from hannan.forecast.intake.memory import Memory
 from hannan.forecast.intake.outcomes import Outcomes
 from hannan.forecast.intake.roles import Roles
 from hannan.forecast.panel import Panel
@@ -29,6 +30,8 @@ class Layout:
     quantile_columns: list[str] = field(default_factory=list)  # the models' own, where they are used
     notes: tuple[str, ...] = ()
     compared: dict[str, Floats] = field(default_factory=dict)  # forecasts to score beside ours, but not to combine
+    has_target: bool = False  # whether the table has its own column of outcomes
+    memory: Memory = field(default_factory=Memory)  # for a state
     zoned: bool = False  # whether the times have UTC offsets
     spare_keys: dict[str, Text] = field(default_factory=dict)  # for a state: unused columns that could name a series
     submission: Submission | None = None  # for a hub, what `--out` writes

@@ -8,6 +8,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.intake.checks import check_size
 from hannan.forecast.intake.options import Options
+from hannan.forecast.intake.own_models import check_density, share_columns
 from hannan.forecast.intake.roles import Roles
 from hannan.forecast.intake.selection import IGNORED, NOT_LISTED, Selection
 from hannan.forecast.panel import Panel
@@ -40,11 +41,16 @@ def select_models(table: Table, roles: Roles, options: Options, earlier: Collect
         spreads = {name: why for name, why in spreads.items() if name not in (earlier or ())}
         spreads = {} if len(spreads) == len(experts) else spreads
     experts = [name for name in experts if name not in spreads]
-    check_size(len(table), len(experts))
+    keys = read_keys(table, roles.model), read_keys(table, *roles.series)
+    shared = share_columns(*keys, experts, earlier or (), options.memory.own_models)
+    columns = list(dict.fromkeys(shared.get(name, name) for name in experts))
+    check_size(len(table), len(columns))
     used = {roles.target, roles.model, roles.value, *roles.keys, *roles.beside, *experts, *compared}
     left_out = dict.fromkeys(table.columns, "not used") | dict.fromkeys(models, NOT_LISTED) | spreads
     left_out |= dict.fromkeys([*find(options.ignore, True), *find_all(table, options.ignore, optional=True)], IGNORED)
-    return Selection(experts, compared, {name: why for name, why in left_out.items() if name not in used})
+    return Selection(
+        columns, compared, {name: why for name, why in left_out.items() if name not in used}, own_models=shared
+    )
 
 
 def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tuple[Panel, dict[str, Floats], Integers]:
@@ -61,11 +67,14 @@ def pivot(table: Table, long: Panel, roles: Roles, selection: Selection) -> tupl
         )
 
     column_of = {name: i for i, name in enumerate(selection.experts)}
+    aside = {*selection.left_out, *selection.compared}
+    column_of |= {m: column_of.get(own, -1) for m, own in selection.own_models.items() if m not in aside}
     columns = model.spread(np.array([column_of.get(name, -1) for name in model.labels]), -1)
     combined = np.flatnonzero(columns >= 0)
     rows = np.sort(combined[np.unique(cases[combined], return_index=True)[1]])  # in order of first appearance
     row_of = np.full(count(cases), -1)
     row_of[cases[rows]] = np.arange(rows.size)
+    check_density(table.source, len(table), rows.size, len(selection.experts))
     experts = np.full((rows.size, len(selection.experts)), np.nan)
     experts[row_of[cases[combined]], columns[combined]] = values[combined]
 

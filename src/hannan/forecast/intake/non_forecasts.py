@@ -64,7 +64,7 @@ def check_for_non_forecasts(source: str, target: str, panel: Panel, history: His
         is_astray = fit is Fit.OTHER_SCALE or (fit is Fit.UNRELATED and not _METHOD.search(name))
         if _is_counter(panel.experts[:, expert]):
             problems[name] = "counts the rows"
-        elif _COVARIATE.fullmatch(plain(name)):
+        elif is_named_as_covariate(name):
             problems[name] = f"looks like an input to the models, not a forecast of {target!r}"
         elif is_astray and not _BASELINE.search(name):
             problems[name] = f"does not track the target {target!r}"
@@ -79,6 +79,10 @@ def check_for_non_forecasts(source: str, target: str, panel: Panel, history: His
         )
     note = f"Combined, though far from {target!r}: {quoted(distant)}. Use --ignore for any that is no forecast."
     return [note] if distant else []
+
+
+def is_named_as_covariate(name: str) -> bool:
+    return bool(_COVARIATE.fullmatch(plain(name)))
 
 
 def _is_copy(x: Floats, y: Floats) -> bool:

@@ -1,13 +1,14 @@
 """The options of `combine`, as the user gave them. `None` means not stated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import date
 from typing import Any
 
 import numpy as np
 
 from hannan.forecast.hierarchy.structure import Hierarchy
+from hannan.forecast.intake.memory import Memory
 from hannan.forecast.setup import Coverages, Setup
 from hannan.losses import Loss
 from hannan.rules import Rule
@@ -48,10 +49,11 @@ class Options:
     hierarchy: Any = None  # the names of columns or, once read, each sum's parts
     sample_weight: str | None = None
     exclude: str | None = None
+    memory: Memory = field(default_factory=Memory)  # no option: a state fills it in
 
     @classmethod
     def names(cls) -> list[str]:
-        return [field.name for field in fields(cls)]
+        return [field.name for field in fields(cls) if field.name != "memory"]
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":

@@ -1,6 +1,6 @@
 """Outcomes in a table of their own: one for each series and time, whatever the horizon or level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -19,6 +19,7 @@ from hannan.tables.clock import read_beside, require_filled
 from hannan.tables.keys import read_keys, show_key
 from hannan.tables.moments import read_moments
 from hannan.tables.names import has, is_horizon, loosely
+from hannan.tables.table import UNKNOWN, Conventions
 from hannan.tables.twin_keys import MOST_TWINS, run_together
 from hannan.tables.unclaimed import Unclaimed
 from hannan.text import counted, quoted
@@ -32,6 +33,8 @@ class Outcomes:
     time: Floats
     values: Floats
     known: Floats | None
+    blank: "Outcomes | None" = None  # the series and times of the rows that were left empty
+    conventions: Conventions = UNKNOWN
 
     def lookup(self, series: Text, time: Floats) -> Integers:
         """The index of each row's outcome, or -1."""
@@ -81,6 +84,8 @@ def read_outcomes(
         kind = "dates, or both numbers" if moments.dated != time.dated else "UTC offsets, or neither"
         raise InputError(f"{when!r} in {table.source} and {roles.time!r} in {forecasts.source} must both hold {kind}.")
     arrivals = read_beside(table, known, moments, options.dayfirst)[settled]
+    empty, conventions = ~settled & ~np.isnan(moments.instant), table.conventions([when, known])
+    blank_rows = table.take(empty)
     table, values, instants = table.take(settled), all_values[settled], moments.instant[settled]
     if known:
         require_filled(table, known, np.isnan(arrivals))
@@ -103,7 +108,14 @@ def read_outcomes(
     picked, labels = np.arange(rows.size), labels[rows]
     if len(shared) < len(keys):
         picked, labels = _spread_over(labels, series, forecasts, list(shared), roles, table.source)
-    return Outcomes(labels, instants[rows][picked], values[rows][picked], first_known[picked] if known else None)
+    found = Outcomes(labels, instants[rows][picked], values[rows][picked], first_known[picked] if known else None)
+    if not empty.any():
+        return replace(found, conventions=conventions)
+    picked, labels = np.arange(len(blank_rows)), read_keys(blank_rows, *shared.values(), may_be_empty=True)
+    if len(shared) < len(keys):
+        picked, labels = _spread_over(labels, series, forecasts, list(shared), roles, table.source)
+    blank = Outcomes(labels, moments.instant[empty][picked], all_values[empty][picked], None)
+    return replace(found, blank=blank, conventions=conventions)
 
 
 def describe_match(outcomes: Outcomes, found: Integers, series: Text, time: Floats, source: str) -> list[str]:

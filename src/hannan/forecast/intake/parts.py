@@ -64,6 +64,7 @@ def join_parts(parts: Sequence[Part], options: Options, source: str) -> Joined:
         {name: _stack(tables, name, name in numeric) for name in names},
         source,
         decimal=tables[0].decimal,
+        earlier=tables[0].earlier,
         parts=tables,
         origins=np.arange(owner.size),
     )

@@ -1,12 +1,15 @@
 """Which models or columns are combined, and why the others are not. Outcomes are never consulted."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hannan.forecast.intake.memory import Memory
+from hannan.forecast.intake.roles import Roles
 from hannan.forecast.setup import Setup
 from hannan.losses import is_for_probabilities
+from hannan.tables import Table
 from hannan.tables.distributions import Values, not_point_forecasts
 
 IGNORED, NOT_LISTED = "by --ignore", "not in --experts"
@@ -20,6 +23,13 @@ class Selection:
     experts: list[str]
     compared: list[str]
     left_out: dict[str, str]
+    judged: dict[str, str] = field(default_factory=dict)  # those of them that were left out for their values
+    own_models: dict[str, str] = field(default_factory=dict)  # for models that share experts, each one's
+
+    def remember(self, table: Table, roles: Roles, earlier: Memory) -> Memory:
+        judged = {name: why for name, why in (earlier.left_out | self.judged).items() if name not in self.experts}
+        conventions = table.conventions([roles.time, roles.issued, roles.known])
+        return replace(earlier, forecasts=conventions, left_out=judged, own_models=earlier.own_models | self.own_models)
 
 
 def not_forecasts(

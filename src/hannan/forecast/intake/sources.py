@@ -63,8 +63,15 @@ def as_tables(forecasts: Any, outcomes: Any, options: Options) -> Tables:
         return Tables(table, None, like)
     if not is_tables(outcomes):
         return Tables(table, _as_column(outcomes, like), like)
-    parts = [_as_table(source, options, "the outcomes") for _, source in _members(outcomes)]
-    return Tables(table, _outcomes_in(parts, options), like)
+    return Tables(table, outcomes_as_tables(outcomes, options).forecasts, like)
+
+
+def outcomes_as_tables(outcomes: Any, options: Options) -> Tables:
+    """Tables of outcomes as one, which takes the place of the forecasts."""
+    options = replace(options, memory=replace(options.memory, forecasts=options.memory.for_outcomes))
+    sources = [source if is_path(source) else _eager(source) for _, source in _members(outcomes)]
+    parts = [_as_table(source, options, "the outcomes") for source in sources]
+    return Tables(_outcomes_in(parts, options), None, None if is_path(sources[0]) else sources[0])
 
 
 def _members(source: Any) -> list[tuple[str, Any]]:
@@ -167,11 +174,12 @@ def _eager(frame: Any) -> Any:
 
 
 def _as_table(source: Any, options: Options, name: str) -> Table:
+    earlier = options.memory.forecasts
     if is_path(source):
-        table = read_table(os.fspath(source), text=options.key_columns)
+        table = read_table(os.fspath(source), text=options.key_columns, earlier=earlier)
         columns = {_one_level(name): column for name, column in table.columns.items()}
         return replace(table, columns=columns) if len(columns) == len(table.columns) else table
-    return replace(from_frame(_eager(source)), source=name)
+    return replace(from_frame(_eager(source)), source=name, earlier=earlier)
 
 
 def _one_level(name: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.combination import Combination
+from hannan.forecast.intake import own_models
 from hannan.forecast.intake.checks import check_classes, check_values
 from hannan.forecast.intake.clock import read_issued, require_order, require_schedule
 from hannan.forecast.intake.covariates import read_covariates
@@ -22,7 +23,7 @@ from hannan.forecast.intake.outcomes import Outcomes, describe_match, read_outco
 from hannan.forecast.intake.repeats import refuse_repeats
 from hannan.forecast.intake.roles import Roles, find_roles
 from hannan.forecast.intake.sample_weights import read_sample_weights
-from hannan.forecast.intake.wide import ONLY_OUTCOMES, select_columns, stack
+from hannan.forecast.intake.wide import select_columns, stack
 from hannan.forecast.panel import Panel
 from hannan.forecast.setup import Setup
 from hannan.numerics.arrays import Floats, Integers, as_floats, rank_rows
@@ -50,7 +51,7 @@ def take_in(
     `earlier` are then the state's experts.
     """
     if not len(table):
-        raise InputError(f"{table.source} has no rows." + (ONLY_OUTCOMES if resuming else ""))
+        raise InputError(f"{table.source} has no rows.")
     if outcomes is not None and len(outcomes.columns) == 1:
         (table, options), outcomes = _with_target(table, options, outcomes), None
     hub = read_hub(table, options, outcomes, resuming) if is_hub(table) else None
@@ -89,6 +90,7 @@ def take_in(
     notes += check_spelling(table, [*roles.series, roles.model], panel.clock.time if roles.time else None)
     check_values(setup, panel.experts, panel.outcomes, place)
     if roles.model:
+        notes += [own_models.NOTE] if selection.own_models else []
         panel, compared, rows = pivot(table, panel, roles, selection)
         keys = {name: column[rows] for name, column in keys.items()}
         if setup.forecast_type == "classes":
@@ -130,6 +132,8 @@ def take_in(
         as_given=AsGiven(as_given, rows if roles.model else None),
         notes=tuple(notes),
         compared=compared,
+        has_target=roles.target in table.columns,
+        memory=selection.remember(table, roles, options.memory) if for_state else options.memory,
         spare_keys={name: table.keys(name) for name in spare if for_state},
         submission=hub.submission(panel, rows) if hub else None,
         targets=hub.targets(rows) if hub else None,

@@ -121,29 +121,6 @@ def remarks(run: Combination, layout: Layout | None) -> list[str]:
     return notes + screening_in_words(run, layout)
 
 
-def state_in_words(run: Combination, state: dict[str, Any]) -> list[str]:
-    """What a run changed in its state, and how the whole ledger stands."""
-    nouns = {
-        "issued": ("forecast", "issued"),
-        "replaced": ("waiting forecast", "replaced"),
-        "settled": ("outcome", "settled"),
-        "backfilled": ("outcome", "backfilled"),
-        "revised": ("outcome", "revised"),
-        "unmatched": ("outcome", "matched no forecast, and not kept"),
-        "kept_as_issued": ("settled row", "changed in the table, but kept as issued"),
-    }
-    done = [f"{counted(state[key], noun)} {what}" for key, (noun, what) in nouns.items() if state[key]]
-    if state["new_series"]:
-        done.append(counted(state["new_series"], "new series", "new series"))
-    if state["relearned"]:
-        done.append("relearned from the ledger")
-    whole = f"The ledger holds {counted(state['forecasts'], 'forecast')}"
-    if state["scored"]:
-        whole += f"; over the {state['scored']:,} scored, {score_name(run)} is {number(state['score'])}"
-        whole += f", against the mean's {number(state['mean'])}"
-    return [f"State: {'; '.join(done) or 'nothing new'}.", f"{whole}."]
-
-
 def details(run: Combination, layout: Layout | None) -> dict[str, Any]:
     """The parts of `--json` beyond the headline scores."""
     scores, upcoming = run.scores, run.upcoming[:1000]

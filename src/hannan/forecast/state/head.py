@@ -4,6 +4,7 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from hannan.forecast.intake.memory import Memory
 from hannan.forecast.setup import MOST_ROWS
 from hannan.storage import head as shared
 from hannan.storage.head import Count, Head, Limit
@@ -77,6 +78,7 @@ class _Segment(TypedDict):
     cases: float
     loss: float
     plain_loss: float
+    unsettled: NotRequired[Count | None]
 
 
 class _Head(Head):
@@ -93,6 +95,9 @@ class _Head(Head):
     forgotten: NotRequired[Count]
     max_open: NotRequired[Limit | None]
     expired: NotRequired[Count]
+    memory: NotRequired[Memory]
+    retired: NotRequired[dict[str, str]]
+    trimmed_before: NotRequired[float]
 
 
 def read_head(store: Store) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from hannan.forecast.scores import Scores
 from hannan.forecast.setup import Setup
 from hannan.forecast.state.entries import Entries, Labels, amendable, join, take, widen
-from hannan.numerics.arrays import Floats, Integers
+from hannan.numerics.arrays import Flags, Floats, Integers
 from hannan.storage.store import Store
 
 _MOST_VALUES = 2_500_000  # in a segment
@@ -26,6 +26,7 @@ class Segment:
     loss: float = 0.0  # ours, summed
     plain_loss: float = 0.0  # the mean's
     mean_weight: float = 1.0  # of the scored rows, by which the cases and the losses count
+    unsettled: int | None = None  # standing forecasts with no outcome; files of format 1 do not say
 
 
 class Ledger:
@@ -87,6 +88,12 @@ class Ledger:
     def has_changed(self) -> bool:
         return bool(self._amended or self._extended)
 
+    @property
+    def unsettled(self) -> int:
+        """As of the last `write`."""
+        counts = (segment.unsettled for segment in self.segments)
+        return sum(_unsettled(self._load(k)) if count is None else count for k, count in enumerate(counts))
+
     def write(self) -> list[dict[str, Any]]:
         """Store what has changed, and return the index of segments."""
         for k in sorted(self._amended | self._extended):
@@ -96,6 +103,7 @@ class Ledger:
             if k in self._extended:
                 self._store.write(f"forecasts/{k}", {n: column for n, column in entries.items() if n not in changing})
             segment.start, segment.end = float(entries["time"].min()), float(entries["time"].max())
+            segment.unsettled = _unsettled(entries)
             scores = Scores(self._setup, self._labels.panel_of(entries), entries["forecast"])
             segment.mean_weight = scores.mean_weight
             segment.cases = float(
@@ -104,6 +112,9 @@ class Ledger:
             segment.loss, segment.plain_loss = (
                 float(scores.costs(f).sum()) for f in (scores.forecast, scores.baselines.mean)
             )
+        for k, segment in enumerate(self.segments):
+            if segment.unsettled is None:
+                segment.unsettled = _unsettled(self._load(k))
         return list(map(asdict, self.segments))
 
     def _segment_of(self, ids: Integers) -> Integers:
@@ -116,3 +127,13 @@ class Ledger:
             self._loaded[k] = entries
         self._loaded[k] = widen(self._loaded[k], len(self._labels.experts))
         return self._loaded[k]
+
+
+def lack_outcomes(entries: Entries) -> Flags:
+    """The standing forecasts that have no outcome, and were not excluded."""
+    lacking: Flags = np.isnan(entries["outcomes"]) & ~np.isnan(entries["forecast"]) & ~entries["replaced"]
+    return lacking & (entries.get("sample_weights", 1) != 0)
+
+
+def _unsettled(entries: Entries) -> int:
+    return int(np.count_nonzero(lack_outcomes(entries)))

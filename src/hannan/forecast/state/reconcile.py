@@ -1,6 +1,6 @@
 """What a new table adds to the ledger: new rows, replaced forecasts, and outcomes that settle or revise old ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -31,9 +31,13 @@ class Changes:
     backfilled: int = 0
     revised: int = 0
     kept_as_issued: int = 0
+    withdrawn: int = 0
+    left_blank: int = 0  # outcomes that were empty in the table, and stay on record
+    outdated: int = 0  # waiting forecasts that were issued before this run's correction
     unmatched: int = 0
     new_series: int = 0
     relearned: bool = False
+    models: list[str] = field(default_factory=list)  # those that were renamed, restarted or new, in words
 
 
 def pair_rows(old: Entries, fresh: Entries, shared_experts: Codes) -> Integers:
@@ -66,14 +70,15 @@ def outcomes_for(old: Entries, fresh: Entries) -> Integers:
     return _lookup(np.where(np.isnan(fresh["outcomes"]), -1, keys[old["time"].size :]), keys[: old["time"].size])
 
 
-def take_outcomes(rows: Entries, which: Integers, values: Floats, known: Floats | None) -> None:
-    """Give `rows` the outcomes that `which` picks. An empty one takes nothing away."""
+def take_outcomes(rows: Entries, which: Integers, values: Floats, known: Floats | None) -> Integers:
+    """Give `rows` the outcomes that `which` picks, and return those that got one. An empty one takes nothing away."""
     given = np.flatnonzero(which >= 0)
     given = given[~np.isnan(values[which[given]]) & ~rows["replaced"][given]]
     changed = given[differ(rows["outcomes"][given], values[which[given]])]
     rows["outcomes"][changed] = values[which[changed]]
     if known is not None:
         rows["known"][given] = known[which[given]]
+    return given
 
 
 def differ(old: Floats, new: Floats) -> Flags:

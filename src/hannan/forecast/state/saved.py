@@ -49,6 +49,9 @@ class Saved:
         """Give the series new labels. Call this before `load_engine`."""
         self.renamed, self.labels.series = dict(zip(self.labels.series, names, strict=True)), Numbering.of(names)
 
+    def clear_ledger(self) -> None:
+        self.ledger = Ledger(self._store, self.setup, self.labels, [])
+
     def load_engine(self) -> None:
         if not self.ledger.segments:
             return

@@ -1,20 +1,20 @@
 """Rows of the ledger as a run that can be scored, exported and reported on."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from hannan.forecast.combination import RecordedCombination
 from hannan.forecast.intake import Layout, Roles
 from hannan.forecast.panel import Panel
-from hannan.forecast.state.entries import Entries, issued_in
+from hannan.forecast.state.entries import Entries, Labels, issued_in
 from hannan.forecast.state.saved import Saved
 from hannan.numerics.arrays import Floats
 from hannan.online.waiting import decode
 from hannan.tables import Column, Text, Zoned
-from hannan.tables.columns import as_stamps
-from hannan.tables.keys import KEY_SEPARATOR
+from hannan.tables.columns import as_stamps, as_text
+from hannan.tables.keys import KEY_SEPARATOR, show_key
 
 _LIVE_ROLES = {"target": "y", "time": "step"}
 
@@ -32,25 +32,42 @@ def recorded_run(saved: Saved, entries: Entries, current_weights: Floats | None 
     return RecordedCombination(saved.setup, saved.labels.panel_of(entries), issued_in(entries), current_weights, reason)
 
 
-def ledger_layout(saved: Saved, entries: Entries, panel: Panel) -> Layout:
-    """The key columns, rebuilt under the names that the tables had."""
+def ledger_roles(saved: Saved) -> Roles:
     settings = saved.head["settings"]
     if saved.head["live"]:
-        settings = _LIVE_ROLES | {"by": ["series"] if any(panel.series.labels) else []}
+        settings = _LIVE_ROLES | {"by": ["series"] if any(saved.labels.series) else []}
     named: dict[str, Any] = {field.name: settings.get(field.name) for field in fields(Roles)}
     named |= {name: tuple(named[name] or ()) for name in ("by", "covariates")}
-    roles = Roles(**named)
+    return Roles(**named)
+
+
+def series_columns(series: Text, roles: Roles) -> dict[str, Text]:
+    parts = [label.split(KEY_SEPARATOR, len(roles.series) - 1) for label in series.labels]
+    return {name: series.relabel(show_key(part[k]) for part in parts) for k, name in enumerate(roles.series)}
+
+
+def ledger_layout(saved: Saved, entries: Entries, panel: Panel) -> Layout:
+    """The key columns, rebuilt under the names that the tables had."""
+    roles = ledger_roles(saved)
     keys: dict[Any, Column] = {roles.time: _moments(entries["time"], entries["wall"], panel.dated)}
     for name, column in ((roles.issued, "issued"), (roles.known, "known")):
         keys[name] = _moments(entries[column], entries[column] + (entries["wall"] - entries["time"]), panel.dated)
-    parts = [label.split(KEY_SEPARATOR, len(roles.series) - 1) for label in panel.series.labels]
-    for k, name in enumerate(roles.series):
-        keys[name] = panel.series.relabel(part[k].replace(KEY_SEPARATOR, " / ") for part in parts)
+    keys |= series_columns(panel.series, roles)
     if "key" in entries and (entries["key"] != "null").any():
         keys["key"] = Text.of(None if key == "null" else str(decode(key)) for key in entries["key"])
     keys[roles.level] = panel.level
     keys[roles.target] = entries["outcomes"]
     return Layout(roles, {name: column for name, column in keys.items() if name}, {}, same_rows=False)
+
+
+def moment_name(moment: float, dated: bool) -> str:
+    moments = np.array([moment])
+    return str(as_text(_moments(moments, moments, dated)).cells()[0])
+
+
+def row_name(labels: Labels, entries: Entries, row: SupportsIndex) -> str:
+    series = show_key(list(labels.series)[entries["series"][row]])
+    return f"{moment_name(entries['wall'][row], labels.dated)} {series}".strip()
 
 
 def _moments(instant: Floats, wall: Floats, dated: bool) -> Column:
