@@ -69,7 +69,7 @@ class Ranges:
 
     def _name(self, lower: int, upper: int) -> str:
         low, high = 100 * self._levels[[lower, upper]]
-        return f"{high - low:g}%" if np.isclose(low + high, 100) else f"{low:g}–{high:g}%"
+        return f"{high - low:g}%" if np.isclose(low + high, 100) else f"{low:g}–{high:g}% quantile"
 
 
 def ranges_for_page(run: Combination) -> Ranges:
