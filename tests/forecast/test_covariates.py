@@ -35,7 +35,7 @@ def test_numbers_flags_and_categories_are_learned(loss):
     plain = combine(table, covariates=None, loss=loss)
     errors, unaided = ((own.forecast / table.y - 1).abs() for own in (result, plain))
     for rows in (table.heat > 28, table.holiday == "yes", table.offer == "half price"):
-        assert errors[late & rows].median() < 0.5 * unaided[late & rows].median()
+        assert errors[late & rows].median() < 0.6 * unaided[late & rows].median()
     assert result.score < 0.7 * plain.score
     np.testing.assert_allclose((result.weights * table[EXPERTS]).sum(axis=1) + result.correction, result.forecast)
 

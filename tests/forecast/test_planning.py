@@ -46,6 +46,9 @@ def test_weighted_scores_are_the_same_through_a_state_and_on_dask(tmp_path):
     hannan.combine(table[:60], **options, state=tmp_path / "state")
     hannan.combine(table[60:63].drop(columns=["y", "revenue"]), state=tmp_path / "state")
     assert hannan.combine(table[60:], state=tmp_path / "state").state["score"] == pytest.approx(expected)
+    assert hannan.combine(
+        table.assign(revenue=table.revenue.mask(table.index == 5, 77)), state=tmp_path / "state"
+    ).state["relearned"]
     lazy = hannan.combine(dd.from_pandas(table, 2), **options)
     assert lazy.score.compute(scheduler="sync") == pytest.approx(expected)
 

@@ -5,6 +5,7 @@ import pytest
 import hannan
 from benchmarks.accuracy import geometric_mean, planner_scores, real_ratios
 from benchmarks.real_data import OPTIONS
+from benchmarks.suite import covariate_ratios, season_ratios, suite_ratios
 
 
 @pytest.mark.parametrize("name", ["fr_load_weekly", "uk_supply_monthly"])
@@ -31,11 +32,25 @@ def test_baselines_match_the_reference_and_intervals_cover(data, name):
 
 def test_auto_is_ahead_of_opera_the_mean_and_the_hub(data):
     ratios = real_ratios()
-    assert geometric_mean(ratios.opera) <= 0.93
+    assert geometric_mean(ratios.opera) <= 0.922
     assert geometric_mean(ratios["best opera"]) <= 0.97
     assert ratios.opera.max() <= 1.005
     assert ratios["mean"].max() <= 1.01
     assert ratios.official.max() < 1
+
+
+def test_auto_leads_on_the_suite_and_fails_on_no_table(data):
+    ratios = suite_ratios()
+    assert geometric_mean(ratios["stack"]) <= 0.955
+    assert geometric_mean(ratios["stack, later half"]) <= 0.98
+    assert ratios["mean or median"].max() <= 1.02
+    assert max(ratios.official.max(), season_ratios().max()) <= 0.96
+
+
+def test_covariates_gain_and_noise_costs_nothing(data):
+    ratios = covariate_ratios()
+    assert (ratios["0.1.0"] <= [0.78, 0.95]).all()
+    assert ratios.noise.max() <= 1.005
 
 
 def test_auto_is_ahead_on_a_planners_tables(data):

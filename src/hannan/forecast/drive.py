@@ -20,6 +20,7 @@ from hannan.numerics.state import is_scratch, map_fields, named_arrays
 
 Progress = Callable[[float], None]  # called with each share of the work as it is done
 NO_CONTEXT: Floats = np.zeros((0, 0))
+NO_WEIGHTS: Floats = np.zeros(0)
 _sharing_cores = ContextVar("sharing_cores", default=False)
 _SMALL_BYTES = 200_000
 _VALUES_PER_CALL = 5_000_000  # compiled code cannot be interrupted, so it returns this often
@@ -37,6 +38,7 @@ class Batch(NamedTuple):
     flags: NDArray[np.uint8]
     weights: Floats  # without rows, unless they are wanted
     context: Floats = NO_CONTEXT  # what else is known of each row; it is copied to the end of the ticket
+    sample_weights: Floats = NO_WEIGHTS  # each comes with its outcome, and is written to the ticket's second field
 
 
 def workers(values: int) -> int:
@@ -115,6 +117,8 @@ def _take_steps(model: Model, batch: Batch, steps: Codes) -> None:
             if len(batch.weights) and not np.isnan(batch.forecast[row]):
                 model.explain(cell, experts, ticket, batch.weights[row])
         elif not np.isnan(batch.forecast[row] + batch.outcomes[row]):
+            if batch.sample_weights.size:
+                ticket[1] = batch.sample_weights[row]
             batch.flags[row] |= model.observe(cell, experts, batch.outcomes[row], ticket)
 
 

@@ -124,6 +124,8 @@ class Engine:
             flags = np.zeros(len(panel), np.uint8)
             outcomes = _sound_outcomes(batches[0]) if batches else panel.outcomes
             batches.append(Batch(inputs, outcomes, cell, events.ticket_row, tickets, forecast, flags, weights, context))
+            if isinstance(model, Auto) and panel.sample_weights is not None:
+                batches[-1] = batches[-1]._replace(sample_weights=np.nan_to_num(panel.sample_weights, nan=1.0))
             report = (lambda share: progress(share / len(self.models))) if progress else None
             drive(model, batches[-1], events.steps, events.tasks, report)
             return batches[-1]

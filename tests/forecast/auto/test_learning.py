@@ -81,3 +81,20 @@ def test_after_a_peak_the_forecast_comes_down_with_the_experts():
     table = pd.DataFrame(rows, columns=["cutoff", "time", "y", *EXPERTS])
     after = table.cutoff > 11
     assert (hannan.combine(table, loss="absolute").forecast <= table[EXPERTS].max(axis=1))[after].all()
+
+
+def test_no_correction_leaves_the_experts_range_in_the_first_rounds():
+    x = around(np.random.default_rng(0), np.full(40, 100.0))
+    forecast = hannan.combine(x, np.full(40, 120.0) + np.arange(40) % 3).forecast
+    assert (forecast[:5] <= x[:5].max(1) + 1e-9).all()
+    assert forecast[15:] == pytest.approx(121, abs=5)
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_rows_that_weigh_more_teach_more(scale):
+    """Each expert is the better one in every other row."""
+    random, is_odd = np.random.default_rng(0), np.arange(400) % 2
+    y = 100 + random.normal(size=400)
+    x = y[:, None] + random.normal(size=(400, 2)) * np.where(is_odd[:, None], [0.5, 3], [3, 0.5])
+    table = pd.DataFrame(x, columns=["odd", "even"]).assign(y=y, revenue=scale * (1 + 49 * is_odd))
+    assert hannan.combine(table, sample_weight="revenue", experts="odd,even").weights.odd[200:].mean() > 0.8

@@ -14,7 +14,7 @@ from hannan.numerics.vector import total
 from hannan.rules import MLEwa
 from hannan.rules.buffered import BufferedRule
 
-_PRIORS = (1.5, 1.0, 5.0, 5.0, 1.0, 2.0, 1.0)  # of the candidates
+_PRIORS = (1.5, 1.0, 5.0, 5.0, 1.0, 2.0, 0.3)  # of the candidates
 
 
 @versioned(2)

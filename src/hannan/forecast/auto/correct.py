@@ -15,7 +15,7 @@ from hannan.numerics.state import versioned
 from hannan.numerics.vector import gap
 
 _FEATURES = 8
-_PRECISIONS = (50.0, 50.0, 20.0, 50.0, 150.0, 30.0, 50.0, 25.0)  # of each slope's prior
+_PRECISIONS = (100.0, 50.0, 50.0, 50.0, 150.0, 30.0, 20.0, 25.0)  # of each slope's prior
 _FEATURE_CAP, _LEVEL_CAP, _CAP = 5.0, 8.0, 5.0  # error scales
 
 TICKET = {"of_pool": (), "of_cell": (), "admitted_of_pool": (), "correct_features": (_FEATURES,)}
@@ -33,10 +33,10 @@ class Correct(NamedTuple):
     @staticmethod
     def start(sizes: Sizes) -> "Correct":
         return Correct(
-            Ridge.start(0.6, 4.0, [0.6 * precision for precision in _PRECISIONS], sizes.pools),
-            Ridge.start(0.999, 35.0, [0.4 * precision for precision in _PRECISIONS], sizes.cells),
+            Ridge.start(0.5, 4.0, [0.6 * precision for precision in _PRECISIONS], sizes.pools),
+            Ridge.start(0.999, 35.0, [0.25 * precision for precision in _PRECISIONS], sizes.cells),
             Gate.start(0.5, 0.3, sizes.pools),
-            Gate.start(1.0, 0.7, sizes.pools),
+            Gate.start(0.6, 0.7, sizes.pools),
         )
 
     def forward(self, row: Row, forecast: Forecast) -> Forecast:

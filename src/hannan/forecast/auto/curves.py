@@ -24,7 +24,7 @@ _KNOT = 1.0  # standard deviations from the mean
 _FARTHEST = 5.0  # standard deviations
 _MOMENT_STEP, _MEAN_STEP = 0.002, 0.15
 _PRECISIONS = (15.0, 25.0, 10.0)  # of the slopes on the bases, and on their change from the last round and the mean
-_DOUBT = 5.0  # the prior odds against any effect
+_DOUBT = 3.0  # the prior odds against any effect
 _CAP = 10.0  # error scales
 
 _MOMENTS = record("rounds", "mean", "variance", "varies", "rows", "sum", "sum_square", "sum_varies")

@@ -17,7 +17,7 @@ from hannan.numerics.state import record, versioned
 from hannan.numerics.vector import TINY, gap, inverse
 
 _SIZE_STEP, _BIAS_STEP, _LEVEL_STEP, _USUAL_STEP, _MEAN_STEP, _RATIO_STEP = 0.1, 0.2, 0.12, 0.01, 0.003, 0.05
-_PAST_SHARE, _PAST_SHARE_OF_QUANTILES, _USUAL_SHARE, _SPREAD_SHARE = 0.6, 0.3, 0.1, 0.2
+_PAST_SHARE, _PAST_SHARE_OF_QUANTILES, _USUAL_SHARE, _SPREAD_SHARE = 0.6, 0.3, 0.1, 0.3
 _MOST_RATIO = 20.0
 _LARGEST_FADES = 0.99
 _COLLAPSE = 0.25  # of the usual level and spread, below which the history no longer applies
@@ -122,11 +122,12 @@ def weigh_row(row: Row, loss: Loss, feedback: Any, levels: float) -> None:
     steady = max(row.ticket.steady, abs(feedback.error) / 10) if degree == 2 else row.ticket.steady
     per_unit = inverse(steady)
     root = math.sqrt(per_unit)
-    feedback.series_weight = per_unit if degree == 2 else root if degree else 1.0
-    feedback.pool_weight = per_unit * root if degree == 2 else feedback.series_weight
+    given, in_series = row.ticket.sample_weight, per_unit if degree == 2 else root if degree else 1.0
     turbulence = math.sqrt(min(steady / (row.ticket.usual + TINY), _MOST_RATIO))
-    feedback.even_weight = feedback.series_weight * feedback.series_weight * turbulence if degree else 1.0
-    feedback.ridge_weight = 1.0 if row.task.probabilities else per_unit * (per_unit * inverse(math.sqrt(root)))
+    feedback.series_weight = given * in_series
+    feedback.pool_weight = feedback.series_weight * (root if degree == 2 else 1.0)
+    feedback.even_weight = feedback.series_weight * (in_series * turbulence if degree else 1.0)
+    feedback.ridge_weight = given * (1.0 if row.task.probabilities else per_unit * root)
     feedback.tangent = feedback.even_weight * tangent_at(loss, row.ticket.corrected, feedback.target)
 
 

@@ -1,5 +1,6 @@
 """Five ways to weigh the experts, each of which gives a candidate forecast."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,9 +34,9 @@ class Mix(NamedTuple):
         return Mix(
             BufferedRule.start(MLPoly(), sizes.pool_horizons, sizes.experts),
             BufferedRule.start(MLPoly(discount=0.99), sizes.series, sizes.experts),
-            BufferedRule.start(Likelihood(2.0, discount=0.98), sizes.pools, sizes.experts),
-            BufferedRule.start(Likelihood(0.5, discount=0.98), sizes.series, sizes.experts),
-            BufferedRule.start(Likelihood(2.0, discount=0.8), sizes.series, sizes.experts),
+            BufferedRule.start(Likelihood(6.0, discount=0.98), sizes.pools, sizes.experts),
+            BufferedRule.start(Likelihood(0.75, discount=0.99), sizes.series, sizes.experts),
+            BufferedRule.start(Likelihood(3.0, discount=0.8), sizes.series, sizes.experts),
             np.ones((MIXES, sizes.experts)),
         )
 
@@ -62,7 +63,8 @@ class Mix(NamedTuple):
         )
         self.series.add_tangent(slots.series, kept, candidates[1], in_series * tangent_at(loss, candidates[1], target))
         # Late errors overlap, and so tell less.
-        incurred = excess_costs(loss, kept, row.ticket.blend, target, row.work) * (1 + feedback.lag)
+        overlap = 1 + feedback.lag
+        incurred = excess_costs(loss, kept, row.ticket.blend, target, row.work) * overlap * math.sqrt(overlap)
         self.pool_leader.add(slots.pool, row.work, in_pool, in_pool * incurred)
         self.series_leader.add(slots.series, row.work, in_series, in_series * incurred)
         self.recent_leader.add(slots.series, row.work, in_series, in_series * incurred)

@@ -208,7 +208,7 @@ def row_of(model: Auto, cell: int, experts: Floats, ticket: Floats) -> Row:
 def _start_from(row: Row, forecast: Forecast) -> None:
     """What later stages read where an earlier one is switched off."""
     ticket, quantiles = row.ticket, row.task.quantiles
-    ticket.blend, row.summary.lean_to_mean = forecast.mixed, 0.5
+    ticket.blend, ticket.sample_weight, row.summary.lean_to_mean = forecast.mixed, 1.0, 0.5
     ticket.offset, ticket.effect, ticket.stack = row.extra[_OFFSET] if quantiles else 0.0, 0.0, 0.0
     ticket.apart = ticket.spread + (row.extra[_HALF_WIDTH] if quantiles else 0.0) + 1e-3 * abs(ticket.median)
     ticket.unit = ticket.usual = ticket.steady = ticket.apart

@@ -10,7 +10,7 @@ from hannan.forecast.auto.limits import capped, within_limits
 from hannan.forecast.auto.ridge import Ridge
 from hannan.forecast.auto.stage import Forecast, Row
 from hannan.forecast.model import Sizes
-from hannan.losses import Loss
+from hannan.losses import Loss, tangent_at
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, method
 from hannan.numerics.lanes import padded
@@ -20,8 +20,8 @@ from hannan.numerics.vector import fill, gap
 MOST_STACKED = 32  # further experts share a slope with an earlier one, so that the cost stays linear
 _OWN_FEATURES, _SHAPE_FEATURES = 12, 3
 # Of each slope's prior, for the features in their order.
-_PRECISIONS = (25.0, 75.0, 40.0, 30.0, 5.0, 150.0, 150.0, 30.0, 30.0, 50.0, 150.0, 150.0)
-_EXPERT_PRECISION = 12.0
+_PRECISIONS = (25.0, 75.0, 1.0, 10.0, 0.3, 150.0, 150.0, 30.0, 30.0, 50.0, 150.0, 150.0)
+_EXPERT_PRECISION = 7.0
 _FEATURE_CAP, _CAP = 5.0, 5.0  # error scales
 
 TICKET = {"stack_features": (_OWN_FEATURES,), "whole_stack": (), "stack": (), "deviation_scale": ()}
@@ -42,8 +42,8 @@ class Stack(NamedTuple):
     def start(sizes: Sizes) -> "Stack":
         precisions = [*_PRECISIONS, *[_EXPERT_PRECISION] * padded(min(sizes.experts, MOST_STACKED))]
         return Stack(
-            Ridge.start(1.0, 0.1, precisions, sizes.pools),
-            Gate.start(2.0, 0.8, sizes.pools),
+            Ridge.start(0.999, 0.1, precisions, sizes.pools),
+            Gate.start(3.5, 0.8, sizes.pools),
             np.zeros(len(precisions)),
         )
 
@@ -69,7 +69,9 @@ class Stack(NamedTuple):
         if row.task.shared:
             return
         ticket, before = row.ticket, row.ticket.blend + row.ticket.effect
-        self.gate.judge(row.slots.pool, ticket.whole_stack, feedback.tangent)
+        # Judged without the later corrections, which would hide what is left of a bias.
+        tangent = feedback.even_weight * tangent_at(loss, before + ticket.stack, feedback.target)
+        self.gate.judge(row.slots.pool, ticket.whole_stack, tangent)
         if not feedback.is_outlier:  # no correction may chase an outlier
             error = gap(feedback.target, before)
             self.write_features(row)

@@ -12,7 +12,9 @@ MEAN, MEDIAN, CANDIDATES = MIXES, MIXES + 1, MIXES + 2  # the candidates are the
 
 # The fields of the ticket that every stage may read.
 # `offset` is a quantile's distance from the middle of its distribution; `centre` is that middle, as corrected so far.
-TICKET = dict.fromkeys(("forecast", "median", "spread", "offset", "blend", "effect", "centre", "corrected"), ())
+TICKET = dict.fromkeys(
+    ("forecast", "sample_weight", "median", "spread", "offset", "blend", "effect", "centre", "corrected"), ()
+)
 
 # Of the experts that are kept. `lower` and `upper` are the two middle ones; `ready` marks the usable candidates.
 SUMMARY = record("mean", "lower", "upper", "present", "farthest", "screened", "lean_to_mean", ready=(CANDIDATES,))

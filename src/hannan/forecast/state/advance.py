@@ -15,7 +15,7 @@ from hannan.forecast.model import EXPERT_SCREENED
 from hannan.forecast.panel import Panel
 from hannan.forecast.state import plausibility
 from hannan.forecast.state.continuity import refuse_foreign_outcomes
-from hannan.forecast.state.entries import AMENDABLE, Entries, join, take
+from hannan.forecast.state.entries import Entries, amendable, join, take
 from hannan.forecast.state.plausibility import Arrival
 from hannan.forecast.state.reconcile import Changes, differ, outcomes_for, pair_rows, take_outcomes
 from hannan.forecast.state.request import Request
@@ -47,7 +47,7 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None, request: Re
 
     told = [own.time for own in (intake.outcomes, intake.outcomes and intake.outcomes.blank) if own]
     old = join(ledger.read(np.unique(np.concatenate([fresh["time"], *told])), saved.waiting))
-    before = old | {name: old[name].copy() for name in AMENDABLE}
+    before = old | {name: old[name].copy() for name in amendable(old)}
     columns = labels.experts.codes(intake.panel.names)
     partner = pair_rows(old, fresh, columns[columns < old_experts])
     offered = _take_all_outcomes(saved, intake, old, fresh, partner, request.withdraw, changes)
@@ -86,6 +86,8 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None, request: Re
     ledger.amend(old)
 
     held = take(old, np.searchsorted(old["id"], saved.waiting))
+    if "sample_weights" in old:
+        altered |= has & differ(before["sample_weights"], old["sample_weights"])
     rewrites_past = (~is_open & (altered | (before["known"] != old["known"]))).any()
     changes.relearned = bool(
         rewrites_past or _reopens_outcome(saved, old, is_open, new) or not _comes_last(saved, held, new)
