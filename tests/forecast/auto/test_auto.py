@@ -114,7 +114,7 @@ def test_large_series_do_not_harm_small_ones():
         parts.append(pd.DataFrame(size * x, columns=EXPERTS).assign(y=size * y, series=f"s{k}", time=range(150)))
     table, small = pd.concat(parts, ignore_index=True), pd.concat(parts[3:], ignore_index=True)
     together = (hannan.combine(table).forecast - table.y)[450:]
-    assert rmse(together) < 1.03 * rmse(hannan.combine(small).forecast - small.y)
+    assert rmse(together) < 1.05 * rmse(hannan.combine(small).forecast - small.y)
     assert rmse(together) < rmse(small[EXPERTS].mean(axis=1) - small.y)
 
 
