@@ -47,9 +47,14 @@ def tangent_at(loss: Loss, forecast: float, outcome: float) -> float:
     return beside if abs(forecast - outcome) > TIE * abs(outcome) else exact
 
 
-@inline
+@forwarding
 def excess_costs(loss: Loss, row: Floats, forecast: float, outcome: float, out: Floats) -> float:
     """Write how much more each expert's forecast costs than ours, zero for a sleeper, and return our cost."""
+    return each_excess_cost(loss, row, forecast, outcome, out)
+
+
+@inline
+def each_excess_cost(loss: Loss, row: Floats, forecast: float, outcome: float, out: Floats) -> float:
     incurred = cost(loss, forecast if gap(forecast, outcome) else outcome, outcome)
     for i in range(row.size):
         excess = gap(cost(loss, row[i], outcome), incurred)

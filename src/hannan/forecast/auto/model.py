@@ -18,6 +18,7 @@ from hannan.forecast.auto.trust import Trust
 from hannan.forecast.auto.winsorise import Winsorise
 from hannan.forecast.model import EXPERT_SCREENED, OUTCOME_FAULTY, OUTCOME_SCREENED, Cells, Sizes
 from hannan.losses import Absolute, Loss, Pinball, Square, at_level, is_for_probabilities
+from hannan.losses.built_in import as_built_in
 from hannan.numerics.arrays import Floats
 from hannan.numerics.compiled import inline, substituted
 from hannan.numerics.machine import as_record, larger, smaller, unsigned, window
@@ -87,7 +88,7 @@ class Auto(NamedTuple):
             trust=Trust.start(sizes),
             guard=Guard.start(sizes),
             on=setup.stages,
-            loss=setup.loss,
+            loss=as_built_in(setup.loss),
             task=Task(
                 degree,
                 is_for_probabilities(setup.loss),
