@@ -104,7 +104,7 @@ def test_a_state_gives_one_runs_forecasts_and_reissues_a_whole_case(tmp_path):
     hannan.combine(table[table.ds < 10], hierarchy=KEYS, quantiles=0.9, state=state)
     pd.testing.assert_frame_equal(hannan.combine(table[table.ds.between(10, 18)], state=state).table, expected[120:-12])
     today = table[-12:].assign(y=np.nan)
-    hannan.combine(today, state=state)
+    assert "ALL ALL" in str(hannan.combine(today, state=state))
     today.loc[today.index[-1], "A"] += 3
     assert_adds_up(hannan.combine(today, state=state).forecast)
     with pytest.raises(hannan.InputError, match="all the series"):

@@ -14,7 +14,8 @@ def row_names(run: Combination, layout: Layout | None, rows: np.ndarray, of_outc
     roles = layout.roles
     unnamed = {roles.known, *((roles.issued, roles.level) if of_outcomes and roles.time else ())}
     names = [name for name in roles.keys if name not in unnamed]
-    cells = [as_text(layout.keys[name][rows]).cells() for name in names]
+    keys = (as_text(layout.keys[name][rows]) for name in names)
+    cells = [key.spread(key.labels, "ALL") for key in keys]  # in a hierarchy, an empty key marks a sum
     return [
         " ".join(
             f"(issued {cell})" if name == roles.issued else str(cell) for name, cell in zip(names, key, strict=True)
