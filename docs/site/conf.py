@@ -34,7 +34,7 @@ html_static_path, html_css_files = ["site.css"], ["site.css"]
 
 # The sidebar. A page that is in no section goes with the forecasts.
 _SECTIONS = {
-    "Getting started": "tutorial",
+    "Getting started": "tutorial tutorial_planning",
     "Forecasts": "combine quantiles planning tables layouts hubs state report auto cluster",
     "Other jobs": "calibration pricing games trees ranking service",
     "Theory": "theory rules approach structured",

@@ -113,8 +113,18 @@ class Combiner(Live):
     ) -> float:
         """The combined forecast; NaN if every expert sleeps.
 
-        In a mapping, a missing expert sleeps and a new name joins. A forecast waits for its outcome under `key`, and
-        replaces any that was waiting under the same one. A covariate that is left out is a gap.
+        Parameters
+        ----------
+        forecasts
+            One for each expert, in order or by name. In a mapping, a missing expert sleeps and a new name joins.
+        key
+            The forecast waits for its outcome under this, and replaces any that was waiting under the same one.
+        series, pool
+            What is forecast, and the group of series that learn from each other.
+        horizon
+            How many steps ahead, from 1.
+        covariates
+            Their values by name. One that is left out is a gap.
         """
         self._lock.acquire()
         try:
