@@ -77,7 +77,7 @@ def test_without_by_the_summary_names_the_column():
     table, _ = shifted(600)
     result = hannan.calibrate(table.drop(columns="device").assign(noise=np.resize(list("abc"), 600)))
     assert result.miscalibrated == ["region"]
-    assert "the groups in 'region' are still miscalibrated" in str(result)
+    assert "The groups in 'region' are still miscalibrated" in str(result)
     assert "--by region" in str(result)
     assert hannan.calibrate(shifted()[0], by="region").miscalibrated == ["device"]
 

@@ -9,7 +9,9 @@ from hannan.losses import parse_loss
 
 def least(name, x, y):
     loss = parse_loss(name)
-    return module.best_mix(loss, x, x.mean(1), y, np.full(1, getattr(loss, "level", 0.0)), np.arange(y.size))
+    return module.best_mix(
+        loss, x, x.mean(1), y, np.full(1, getattr(loss, "level", 0.0)), np.ones(1), np.arange(y.size)
+    )
 
 
 @pytest.mark.parametrize("rows", [30, 400])

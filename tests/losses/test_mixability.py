@@ -128,7 +128,7 @@ def test_the_curve_is_plotted():
         (lambda: mixability([[0, 1], [1, 0]], 1), "TableLoss"),
         (lambda: mixability("percentage", 1), "outcome 0"),
         (lambda: mixability("square", 0), "above zero"),
-        (lambda: mixability("squared", 1), "no loss"),
+        (lambda: mixability("cubed", 1), "no loss"),
         (lambda: mixability("absolute", 1, classes=3), "Only log"),
         (lambda: mixability("brier", 2, classes=9), "2 to 4 classes"),
         (lambda: mixability(ProperLoss(lambda p, y: 1 - p[y], 3), 1), "not proper"),

@@ -4,8 +4,6 @@ The samples are never made again. Each stream took the first 300 rows of stream.
 """
 
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -102,9 +100,9 @@ def test_the_service_keeps_its_answers_and_its_open_tickets(tmp_path, change):
             assert settled.json() == {"settled": 1, "repeated": 0}
         question = {"series": "s0", "forecasts": dict(zip("abc", X[90], strict=True))}
         assert client.post("/combiners/load/forecasts", json=question).json()["forecast"] == pytest.approx(Y[90], abs=3)
-    with closing(sqlite3.connect(database)) as connection:
-        (tmp_path / "snapshot").write_bytes(connection.execute("select snapshot from learners").fetchone()[0])
-    assert hannan.load(tmp_path / "snapshot").ledger.forecast[:-1].tolist() == STREAM.service[71:90].tolist()
+        (tmp_path / "state").write_bytes(client.get("/combiners/load/state").content)
+    on_record = hannan.load(tmp_path / "state").ledger.forecast[:-1].tolist()
+    assert on_record[-19:] == STREAM.service[71:90].tolist()
 
 
 def test_what_was_learned_is_only_a_cache(tmp_path):

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from hannan.errors import InputError
 from hannan.tables.columns import spell
 
 _Value = str | int | float | None
 
 
-class Allowed(msgspec.Struct):
+@dataclass
+class Allowed:
     required: list[_Value] | None = None
     optional: list[_Value] | None = None
 
@@ -27,16 +26,18 @@ class Allowed(msgspec.Struct):
         return [spell(value) or "NA" for value in (self.required or []) + (self.optional or [])] or ["NA"]
 
 
-class Range(msgspec.Struct):
+@dataclass
+class Range:
     type: str = "double"
     minimum: float | None = None
     maximum: float | None = None
 
 
-class OutputType(msgspec.Struct):
-    output_type_id: Allowed = msgspec.field(default_factory=Allowed)
-    output_type_id_params: dict[str, Any] = {}  # of samples
-    value: Range = msgspec.field(default_factory=Range)
+@dataclass
+class OutputType:
+    output_type_id: Allowed = field(default_factory=Allowed)
+    output_type_id_params: dict[str, Any] = field(default_factory=dict)  # of samples
+    value: Range = field(default_factory=Range)
     is_required: bool | None = None  # since schema 4
 
     @property
@@ -45,33 +46,38 @@ class OutputType(msgspec.Struct):
         return bool(older if self.is_required is None else self.is_required)
 
 
-class Target(msgspec.Struct):
+@dataclass
+class Target:
     target_keys: dict[str, str] | None = None
     target_units: str = ""
     target_type: str = ""
     time_unit: str | None = None
 
 
-class ModelTask(msgspec.Struct):
+@dataclass
+class ModelTask:
     task_ids: dict[str, Allowed]
     output_type: dict[str, OutputType]
-    target_metadata: list[Target] = []
+    target_metadata: list[Target] = field(default_factory=list)
 
 
-class Round(msgspec.Struct):
+@dataclass
+class Round:
     model_tasks: list[ModelTask]
     round_id: str = ""
     round_id_from_variable: bool = False
-    submissions_due: dict[str, Any] = {}
+    submissions_due: dict[str, Any] = field(default_factory=dict)
     derived_task_ids: list[str] | None = None
 
 
-class _Tasks(msgspec.Struct):
-    rounds: list[Round] = []
+@dataclass
+class _Tasks:
+    rounds: list[Round] = field(default_factory=list)
     derived_task_ids: list[str] | None = None
 
 
-class _Admin(msgspec.Struct):
+@dataclass
+class _Admin:
     model_output_dir: str = "model-output"
 
 
@@ -114,6 +120,8 @@ def read_config(hub: Path) -> HubConfig:
 
 
 def _read_json(path: Path, kind: type) -> Any:
+    import msgspec
+
     try:
         return msgspec.convert(json.loads(path.read_bytes()), kind) if path.is_file() else kind()
     except (OSError, ValueError) as error:
