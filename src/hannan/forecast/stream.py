@@ -9,8 +9,8 @@ import numpy as np
 from hannan.forecast.model import OUTCOME_FAULTY, Model
 from hannan.numerics.arrays import Floats
 from hannan.numerics.checked import check_index
-from hannan.numerics.compiled import Box, Kernel, box
-from hannan.numerics.machine import unsigned
+from hannan.numerics.compiled import Box, Kernel, box, inline
+from hannan.numerics.machine import borrow, unsigned
 from hannan.numerics.state import width
 
 # A line of the log holds these, then each expert's forecast, then each one's weight.
@@ -74,7 +74,17 @@ class Stream:
 
 @Kernel
 def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
-    model, input_row, log, tickets, ticks, low, high = boxed.content
+    return _predict_line(boxed, line, ticket_row, cell)
+
+
+@Kernel
+def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> float:
+    return _observe_line(boxed, line, ticket_row, outcome)
+
+
+@inline
+def _predict_line(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
+    model, input_row, log, tickets, ticks, low, high = borrow(boxed)
     check_index(line, len(log))
     check_index(ticket_row, len(tickets))
     check_index(cell, model.cells.pool.size)
@@ -91,9 +101,9 @@ def _predict(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float:
     return forecast
 
 
-@Kernel
-def _observe(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> float:
-    model, input_row, log, tickets, ticks, _, _ = boxed.content
+@inline
+def _observe_line(boxed: _Boxed, line: int, ticket_row: int, outcome: float) -> float:
+    model, input_row, log, tickets, ticks, _, _ = borrow(boxed)
     check_index(line, len(log))
     check_index(ticket_row, len(tickets))
     entry = log[line]

@@ -82,3 +82,18 @@ def as_record(_: Any, floats: Any, like: Any) -> Any:
         return builder.bitcast(data, context.get_value_type(like.dtype))
 
     return like.dtype(floats, like), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def borrow(_: Any, boxed: Any) -> Any:
+    """A box's content, for `inline` code. `boxed.content` would count a reference to each of its arrays."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function_type = ir.FunctionType(cgutils.voidptr_t, [cgutils.voidptr_t])
+        data_of = cgutils.get_or_insert_function(builder.module, function_type, "NRT_MemInfo_data_fast")
+        data = builder.call(data_of, [cgutils.create_struct_proxy(boxed)(context, builder, arguments[0]).meminfo])
+        payload = boxed.get_data_type()
+        address = builder.bitcast(data, context.get_value_type(payload).as_pointer())
+        return cgutils.create_struct_proxy(payload)(context, builder, ref=address).content
+
+    return boxed.field_dict["content"](boxed), emit
