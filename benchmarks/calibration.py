@@ -153,7 +153,7 @@ def speed(small):
                 f"""copy (select {times} p, (random() < p * p)::int as y
                 from (select t, random() as p from range({rows}) a(t))) to '{path}'"""
             )
-            seconds = best_process([sys.executable, "-m", "hannan", "calibrate", path], 3)[0]
+            seconds = best_process([sys.executable, "-m", "hannan", "calibrate", path, "--delay", "0"], 3)[0]
             name = f"hannan calibrate, {rows:,} rows{' with times' if times else ''}, s"
             show(name, f"{seconds:.2f}", "≤ 5 at 10⁷", "" if small else verdict(seconds <= 5), first=48)
 

@@ -1,0 +1,1 @@
+"""A package, so that one of the same name that a dependency installs cannot hide it."""
