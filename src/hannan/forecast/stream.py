@@ -98,7 +98,7 @@ def _predict_line(boxed: _Boxed, line: int, ticket_row: int, cell: int) -> float
     entry[FORECAST], entry[OUTCOME], entry[ISSUED], entry[KNOWN], entry[CELL] = forecast, np.nan, ticks[0], np.inf, cell
     if not np.isnan(forecast):
         model.explain(unsigned(cell), input_row, tickets[ticket_row], entry[EXPERTS + input_row.size :])
-    return forecast
+    return forecast  # type: ignore[no-any-return]
 
 
 @inline
