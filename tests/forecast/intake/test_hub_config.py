@@ -178,7 +178,7 @@ def test_categories_are_combined_beside_the_quantiles(make, tmp_path):
     np.testing.assert_allclose(resumed.submission["value"], ours.value)
 
 
-def test_a_replay_gives_each_round_what_a_run_on_that_day_gave(make):
+def test_a_replay_gives_each_round_what_a_run_on_that_day_gave(make, tmp_path):
     seen = observed()
     shares = {4: 0.5, 11: 0.8, 25: 1.0}
     seen = pd.concat(
@@ -187,6 +187,7 @@ def test_a_replay_gives_each_round_what_a_run_on_that_day_gave(make):
     )
     hub = make(files={"target-data/time-series.csv": seen})
     replayed = pd.DataFrame(hannan.combine(hub).table)
+    np.testing.assert_allclose(hannan.combine(hub, state=tmp_path / "state").forecast, replayed.forecast)
     for day in ROUNDS[2:-1]:
         then = pd.DataFrame(
             hannan.combine(

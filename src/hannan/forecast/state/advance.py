@@ -8,7 +8,7 @@ import numpy as np
 from hannan.errors import InputError
 from hannan.forecast.cases import case_codes
 from hannan.forecast.drive import Progress
-from hannan.forecast.engine import Engine, Pass
+from hannan.forecast.engine import Engine, Issued, Pass
 from hannan.forecast.intake import Intake, Options
 from hannan.forecast.intake.outcomes import Outcomes
 from hannan.forecast.model import EXPERT_SCREENED
@@ -21,6 +21,7 @@ from hannan.forecast.state.reconcile import Changes, differ, outcomes_for, pair_
 from hannan.forecast.state.request import Request
 from hannan.forecast.state.review import recent_rows
 from hannan.forecast.state.saved import Saved
+from hannan.forecast.versions import ReplayedCombination
 from hannan.losses import is_for_probabilities
 from hannan.numerics.arrays import Codes, Flags, Integers, count, rank_rows
 from hannan.schedule import NEVER
@@ -42,7 +43,10 @@ def advance(saved: Saved, intake: Intake, progress: Progress | None, request: Re
     fresh = labels.entries_of(intake.panel)
     if not ledger.segments:
         changes.issued = len(intake.panel)
-        ids, finished = _issue(saved, None, fresh, False, progress)
+        if intake.versions is not None:  # the rounds before the first run go on record as they could have been issued
+            fresh |= ReplayedCombination(intake.setup, intake.panel, intake.versions, None).issued._asdict()
+            saved.head["relearned"] = True
+        ids, finished = _issue(saved, None, fresh, False, progress, on_record=intake.versions is not None)
         return Advance(ids, changes, finished, ids[:0], [])
 
     told = [own.time for own in (intake.outcomes, intake.outcomes and intake.outcomes.blank) if own]
@@ -258,12 +262,16 @@ def _comes_last(saved: Saved, held: Entries, new: Entries) -> bool:
 
 
 def _issue(
-    saved: Saved, held: Entries | None, new: Entries, resumes: bool, progress: Progress | None
+    saved: Saved, held: Entries | None, new: Entries, resumes: bool, progress: Progress | None, on_record: bool = False
 ) -> tuple[Integers, Pass]:
-    """Forecast the new rows after the held ones: from their tickets if it `resumes`, and otherwise from the start."""
+    """Forecast the new rows after the held ones: from their tickets if it `resumes`, and otherwise from the start.
+
+    Rows that are `on_record` keep the forecasts that they come with.
+    """
     size, both = (0, new) if held is None else (held["time"].size, join([held, new]))
     finished = saved.engine.run(saved.labels.panel_of(both), saved.tickets if resumes else None, True, progress)
     made = take(finished.issued._asdict() | {"horizon": finished.schedule.horizon}, slice(size, None))
+    made |= {name: new[name] for name in Issued._fields if on_record}
     ids = saved.ledger.append(new | made)
     if held is not None:
         flags = finished.issued.flags[:size] & ~np.uint8(EXPERT_SCREENED) | held["flags"] & EXPERT_SCREENED
