@@ -87,3 +87,13 @@ def test_a_fault_in_one_series_of_a_backtest_is_named_once_for_each_time(tmp_pat
     daily, whole = hannan.combine(table, state=tmp_path / "state"), hannan.combine(table, experts=EXPERTS)
     assert whole.to_dict()["faulty"] == daily.to_dict()["faulty"] == [f"{day:%Y-%m-%d} 01" for day in days]
     np.testing.assert_allclose(daily.forecast, whole.forecast, 1e-9)
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_daily_run_names_the_faulty_outcome_that_it_settles(tmp_path, alone):
+    table, state = panel(series=1).drop(columns="series"), tmp_path / "state"
+    hannan.combine(table[:39].assign(y=table.y[:38]), state=state)
+    outcomes = table[38:39][["time"]].assign(y=0.0)
+    result = hannan.combine(None if alone else table[39:].drop(columns="y"), outcomes, state=state)
+    assert result.to_dict()["faulty"] + result.state["faulty"] == ["2024-02-09"]
+    assert "as a faulty feed or a closure: 2024-02-09 (0)" in " ".join(str(result).split())

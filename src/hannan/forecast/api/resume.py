@@ -6,17 +6,22 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from hannan.errors import InputError
 from hannan.forecast.api.ledger import standing_forecasts
 from hannan.forecast.api.result import Result, Source
 from hannan.forecast.drive import Progress
+from hannan.forecast.engine import Pass
 from hannan.forecast.intake import Intake, Options
 from hannan.forecast.intake.memory import Memory
 from hannan.forecast.intake.sources import Tables
+from hannan.forecast.model import OUTCOME_FAULTY
 from hannan.forecast.report.changes import changes_in_words, state_in_words
+from hannan.forecast.report.screening import faults_in_words, faulty_names
 from hannan.forecast.state.advance import advance
 from hannan.forecast.state.continuity import extend_keys, first_table_facts, refuse_new_key, refuse_other_spelling
+from hannan.forecast.state.entries import Entries
 from hannan.forecast.state.head import new_head, read_head
 from hannan.forecast.state.outcomes_alone import from_ledger
 from hannan.forecast.state.renaming import rename_models, restart_models
@@ -26,6 +31,7 @@ from hannan.forecast.state.saved import Saved, open_saved
 from hannan.forecast.state.settings import fill_in, refuse_contradictions, settings_of
 from hannan.forecast.state.trimming import without_trimmed
 from hannan.forecast.state.view import ledger_layout, recorded_run
+from hannan.numerics.arrays import Integers
 from hannan.storage.store import Store, open_store
 from hannan.storage.undo import undoable
 
@@ -53,16 +59,31 @@ def resume(
         if saved.ledger.has_changed or saved.replayed or saved.renamed or models or is_other:
             saved.head |= remembered
             saved.write(learned=bool(changes.issued or changes.relearned or saved.renamed))
-        entries = saved.ledger.rows(ids)
+        weights_now = saved.engine.conclude(finished)
+        entries, elsewhere = (_flagged_rows(saved, finished, own) for own in (ids, np.setdiff1d(settled, ids)))
         state = asdict(changes) | review(saved, settled) | {"dry_run": request.dry_run}
         record.what = changes_in_words(state).replace("nothing new", "options changed")
-    run = recorded_run(saved, entries, saved.engine.conclude(finished))
+    run = recorded_run(saved, entries, weights_now)
     layout = (
         intake.layout if is_own_table else replace(ledger_layout(saved, entries, run.panel), like=intake.layout.like)
     )
+    state["faulty"] = []
+    if elsewhere and (past := recorded_run(saved, elsewhere, weights_now)).faulty_runs:
+        keys = ledger_layout(saved, elsewhere, past.panel)
+        notes, state["faulty"] = [*notes, *faults_in_words(past, keys)], faulty_names(past, keys)
     layout = replace(layout, notes=(*layout.notes, *notes, *state_in_words(run, state)))
     ledger = None if request.dry_run else partial(standing_forecasts, path.resolve(), options)
     return Result(entries["forecast"], run, layout, source._replace(ledger=ledger), state=state)
+
+
+def _flagged_rows(saved: Saved, concluded: Pass, ids: Integers) -> Entries:
+    """Rows of the ledger, with the flags of the outcomes that came after the last forecast."""
+    entries = saved.ledger.rows(ids) if ids.size else {}
+    late = concluded.waiting[~np.isnan(concluded.batches[0].outcomes[concluded.waiting])]
+    if ids.size and (faulty := concluded.issued.flags[late] & OUTCOME_FAULTY > 0).any():
+        arrived = saved.waiting[~np.isnan(saved.ledger.rows(saved.waiting)["outcomes"])]
+        entries["flags"] = entries["flags"] | np.isin(ids, arrived[faulty]) * np.uint8(OUTCOME_FAULTY)
+    return entries
 
 
 def _memory_after(intake: Intake) -> Memory:

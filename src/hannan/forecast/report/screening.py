@@ -14,15 +14,21 @@ from hannan.text import counted, listing
 _MOST_RUNS = 5
 
 
+def faults_in_words(run: Combination, layout: Layout | None) -> list[str]:
+    if not (runs := run.faulty_runs):
+        return []
+    spans = [_span(run, layout, rows) for rows in runs[:_MOST_RUNS]]
+    rest = f"; and {len(runs) - _MOST_RUNS:,} more, which --json lists" if len(runs) > _MOST_RUNS else ""
+    outcomes = counted(sum(map(len, runs)), "outcome")
+    return [f"Set aside {outcomes} as a faulty feed or a closure: {'; '.join(spans)}{rest}. The scores include them."]
+
+
+def faulty_names(run: Combination, layout: Layout | None) -> list[str]:
+    return row_names(run, layout, np.concatenate([np.zeros(0, np.int64), *run.faulty_runs]), of_outcomes=True)
+
+
 def screening_in_words(run: Combination, layout: Layout | None) -> list[str]:
-    notes = []
-    if runs := run.faulty_runs:
-        spans = [_span(run, layout, rows) for rows in runs[:_MOST_RUNS]]
-        rest = f"; and {len(runs) - _MOST_RUNS:,} more, which --json lists" if len(runs) > _MOST_RUNS else ""
-        notes.append(
-            f"Set aside {counted(sum(map(len, runs)), 'outcome')} as a faulty feed or a closure: "
-            f"{'; '.join(spans)}{rest}. The scores include them."
-        )
+    notes = faults_in_words(run, layout)
     for flag, what in ((EXPERT_SCREENED, "an expert far from the rest"), (OUTCOME_SCREENED, "a wild outcome")):
         if (rows := np.flatnonzero(run.flags & flag)).size:
             who = f" ({listing(run.screened_experts, 3)})" if flag == EXPERT_SCREENED else ""
@@ -34,14 +40,14 @@ def screening_in_words(run: Combination, layout: Layout | None) -> list[str]:
 
 
 def screening_facts(run: Combination, layout: Layout | None) -> dict[str, Any]:
-    faulty = np.concatenate([np.zeros(0, np.int64), *run.faulty_runs])
+    faulty = faulty_names(run, layout)
     return {
         "screened": {
             "experts": run.screened_experts,
             "expert_rows": int(np.count_nonzero(run.flags & EXPERT_SCREENED)),
-            "outcomes": int(np.count_nonzero(run.flags & OUTCOME_SCREENED)) + faulty.size,
+            "outcomes": int(np.count_nonzero(run.flags & OUTCOME_SCREENED)) + len(faulty),
         },
-        "faulty": row_names(run, layout, faulty, of_outcomes=True),
+        "faulty": faulty,
     }
 
 
