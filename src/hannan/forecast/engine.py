@@ -146,10 +146,12 @@ class Engine:
 
     def _context(self, panel: Panel) -> Floats:
         """What `auto` takes besides the experts: the covariates, and the shape of a quantile's case."""
+        if self.setup.rule is not None:
+            return NO_CONTEXT
         parts = [] if panel.covariates is None else [panel.covariates]
-        if self.setup.rule is None and self.setup.forecast_type == "quantiles":
+        if self.setup.forecast_type == "quantiles":
             parts.append(case_shapes(panel))
-        return np.hstack(parts) if parts and self.setup.rule is None else NO_CONTEXT
+        return np.hstack(parts) if parts else NO_CONTEXT
 
     def observe_rest(self, finished: Pass) -> None:
         """Take the outcomes that have come, but that no forecast of the pass could use."""

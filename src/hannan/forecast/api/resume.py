@@ -60,7 +60,8 @@ def resume(
             saved.head |= remembered
             saved.write(learned=bool(changes.issued or changes.relearned or saved.renamed))
         weights_now = saved.engine.conclude(finished)
-        entries, elsewhere = (_flagged_rows(saved, finished, own) for own in (ids, np.setdiff1d(settled, ids)))
+        faults = _late_faults(saved, finished)
+        entries, elsewhere = (_flagged_rows(saved, own, faults) for own in (ids, np.setdiff1d(settled, ids)))
         state = asdict(changes) | review(saved, settled) | {"dry_run": request.dry_run}
         record.what = changes_in_words(state).replace("nothing new", "options changed")
     run = recorded_run(saved, entries, weights_now)
@@ -76,14 +77,19 @@ def resume(
     return Result(entries["forecast"], run, layout, source._replace(ledger=ledger), state=state)
 
 
-def _flagged_rows(saved: Saved, concluded: Pass, ids: Integers) -> Entries:
-    """Rows of the ledger, with the flags of the outcomes that came after the last forecast."""
-    entries = saved.ledger.rows(ids) if ids.size else {}
+def _late_faults(saved: Saved, concluded: Pass) -> Integers:
+    """The ledger's rows whose outcomes came after the last forecast, and were taken for faults."""
     late = concluded.waiting[~np.isnan(concluded.batches[0].outcomes[concluded.waiting])]
-    if ids.size and (faulty := concluded.issued.flags[late] & OUTCOME_FAULTY > 0).any():
-        arrived = saved.waiting[~np.isnan(saved.ledger.rows(saved.waiting)["outcomes"])]
-        entries["flags"] = entries["flags"] | np.isin(ids, arrived[faulty]) * np.uint8(OUTCOME_FAULTY)
-    return entries
+    if not (faulty := concluded.issued.flags[late] & OUTCOME_FAULTY > 0).any():
+        return saved.waiting[:0]
+    return saved.waiting[~np.isnan(saved.ledger.rows(saved.waiting)["outcomes"])][faulty]
+
+
+def _flagged_rows(saved: Saved, ids: Integers, faults: Integers) -> Entries:
+    if not ids.size:
+        return {}
+    entries = saved.ledger.rows(ids)
+    return entries | {"flags": entries["flags"] | np.isin(ids, faults) * np.uint8(OUTCOME_FAULTY)}
 
 
 def _memory_after(intake: Intake) -> Memory:

@@ -66,12 +66,9 @@ class Curves(NamedTuple):
         if not row.series.negative:  # the effect grows with the level
             scale *= min(abs(ticket.blend - ticket.offset) * inverse(row.cell.size), 3.0)
         for j in range(_BASES):
-            now = bases[j] * (moments.varies > 0 or j == 0)
-            features[j], features[_BASES + j] = (
-                scale * now,
-                scale * (now - recent.last[j] * (moments.varies > 0 or j == 0)),
-            )
-            features[2 * _BASES + j] = scale * (now - recent.mean[j] * (moments.varies > 0 or j == 0))
+            own = scale if moments.varies > 0 or j == 0 else 0.0  # a flag has no use for hinges
+            features[j], features[_BASES + j] = own * bases[j], own * (bases[j] - recent.last[j])
+            features[2 * _BASES + j] = own * (bases[j] - recent.mean[j])
         slot = _slot(row, k)
         notes[NOTES - 1] = capped(self.ridge.estimate(slot, features), _CAP * ticket.usual)
         return self.gate.share(slot) * notes[NOTES - 1]  # type: ignore[no-any-return]
